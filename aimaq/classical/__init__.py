@@ -1,0 +1,1 @@
+"""Classical probability: the full joint model, Bayesian networks, and their samplers."""

@@ -1,0 +1,59 @@
+"""The model that lists the probability of every possible world."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any, Self
+
+from aimaq.classical.model import ClassicalModel
+from aimaq.core.display import Sheet
+from aimaq.core.grid import marginalize
+from aimaq.core.model import ProbabilityModel
+from aimaq.core.numbers import Array, check_distribution
+from aimaq.core.table import ProbabilityTable
+from aimaq.core.variable import RandomVariable, check_basic
+
+
+class FullJointDistributionModel(ClassicalModel):
+    """One probability for each assignment of `variables`, flat or nested, the last one fastest.
+
+    The values may be floats, Fractions or sympy expressions, and results keep their kind.
+
+    >>> Rain, Wind = RandomVariable("Rain"), RandomVariable("Wind")
+    >>> model = FullJointDistributionModel([0.1, 0.2, 0.3, 0.4], Rain, Wind)
+    >>> model.posterior(Rain.eq(True), Wind.eq(True))
+    0.25
+    >>> model.prior_distribution(Wind)
+    ProbabilityTable(Wind) <0.4, 0.6>
+    """
+
+    table: ProbabilityTable
+    """The full joint distribution."""
+
+    def __init__(self, values: Any, *variables: RandomVariable) -> None:
+        if isinstance(values, ProbabilityTable) and not variables:
+            variables = values.variables
+        check_basic(variables)
+        self.table = ProbabilityTable(values, *variables)
+        check_distribution(self.table.values, "The joint distribution")
+        self.representation = variables
+
+    @classmethod
+    def from_model(cls, model: ProbabilityModel) -> Self:
+        """The `joint_distribution` of another model, such as a network."""
+        return cls(model.joint_distribution())
+
+    def weights(
+        self, asked: Sequence[RandomVariable], assigned: Mapping[RandomVariable, Any]
+    ) -> Array:
+        places = self._places
+        keep = [places[variable] for variable in asked if variable not in assigned]
+        fixed = {places[variable]: variable.offset(x) for variable, x in assigned.items()}
+        return marginalize(self.table.values, keep, fixed)
+
+    def _arrays(self) -> Sequence[Array]:
+        return [self.table.values]
+
+    def _rebuilt(self, arrays: Sequence[Array]) -> Self:
+        return type(self)(arrays[0], *self.representation)
+
+    def _sheet(self) -> Sheet:
+        return self.table._sheet(type(self).__name__)

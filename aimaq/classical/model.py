@@ -1,0 +1,134 @@
+"""What every classical model can answer, since measuring disturbs nothing."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+import numpy as np
+
+from aimaq.core import numbers
+from aimaq.core.derivation import Derivation
+from aimaq.core.errors import AimaqError
+from aimaq.core.grid import Grid, assignment_at
+from aimaq.core.model import ProbabilityModel, Terms, Variables
+from aimaq.core.numbers import Array, Number
+from aimaq.core.proposition import Proposition, Term, check_variable, unbound
+from aimaq.core.query import Query, terms_of, variables_of
+from aimaq.core.table import ProbabilityTable
+from aimaq.core.variable import RandomVariable, indicator
+
+
+class ClassicalModel(ProbabilityModel):
+    """A model with one joint distribution, whatever is measured. It ignores `observed=`."""
+
+    measurement_matters = False
+
+    def expectation(self, variable: RandomVariable, *evidence: Terms) -> Number:
+        """The mean of a numeric variable, given the `evidence`. True counts as 1.
+
+        >>> from aimaq import datasets
+        >>> dice = datasets.dice()
+        >>> dice.expectation(dice["Die1"] + dice["Die2"], dice["Die1"].eq(6))
+        Fraction(19, 2)
+        """
+        check_variable(variable)
+        if not all(
+            isinstance(x, bool) or numbers.is_real(x) or numbers.is_sympy(x)
+            for x in variable.values
+        ):
+            raise AimaqError(
+                f"{variable} has the values {variable.domain}, but a mean needs numbers. "
+                "Map them to numbers with a DerivedVariable."
+            )
+        distribution = self._distribution(Query(self, variable, evidence).with_bound_evidence())
+        products = distribution * ProbabilityTable(variable.values, variable)
+        return numbers.tidy(products.marginal()[()])
+
+    def independent(self, x: Terms, y: Terms, given: Terms = ()) -> bool:
+        """Whether P(x, y given z) = P(x given z) P(y given z) for all their values.
+
+        Each argument holds variables or propositions. Floats must agree to nine digits.
+
+        >>> from aimaq import datasets
+        >>> dentist = datasets.dentist()
+        >>> Toothache, Cavity, Catch = dentist.representation
+        >>> dentist.independent(Toothache, Catch), dentist.independent(Toothache, Catch, Cavity)
+        (False, True)
+        """
+        xs, ys = ([_as_variable(term) for term in terms_of(side)] for side in (x, y))
+        zs = [variable for term in terms_of(given) for variable in unbound(term)]
+        bound = [term for term in terms_of(given) if isinstance(term, Proposition)]
+        joint = self._distribution(Query(self, [xs, ys, zs], bound).with_bound_evidence())
+
+        def marginal(variables: list[RandomVariable]) -> ProbabilityTable:
+            return joint.marginal(*dict.fromkeys(variables + zs))  # type: ignore[no-any-return]
+
+        left, right = joint * marginal([]), marginal(xs) * marginal(ys)
+        return bool(numbers.close(left.values, right.reorder(*left.variables).values).all())
+
+    def most_likely(self, variables: Variables, *evidence: Terms) -> dict[RandomVariable, Any]:
+        """The most probable joint values of `variables`. Of several that tie, it gives one.
+
+        >>> from aimaq import datasets
+        >>> dentist = datasets.dentist()
+        >>> dentist.most_likely(dentist["Cavity"], dentist["Toothache"].eq(True))
+        {Cavity: True}
+        """
+        return self._most_likely(
+            Query(self, variables_of(variables), evidence).with_bound_evidence()
+        )
+
+    def explain(self, phi: Terms, *evidence: Terms) -> Derivation:
+        """The working of `posterior(phi, *evidence)`: which entries are added, and the division.
+
+        >>> from aimaq import datasets
+        >>> dentist = datasets.dentist()
+        >>> dentist.explain(dentist["Cavity"].eq(True), dentist["Toothache"].eq(True))
+        P(Cavity=True given Toothache=True)
+            [add the entries where Cavity=True, Toothache=True, over those where Toothache=True]
+          = (0.108 + 0.012)/(0.108 + 0.012 + 0.016 + 0.064)
+            [add]
+          = 0.12/0.2
+            [divide]
+          = 0.6
+        """
+        from aimaq.classical.explanation import explain
+
+        return explain(self, Query(self, phi, evidence).bound())
+
+    def _most_likely(self, query: Query) -> dict[RandomVariable, Any]:
+        values = self._distribution(query).values
+        numbers.as_floats(values, "most_likely")
+        return assignment_at(query.axes, int(values.argmax()))
+
+    def _total(self, query: Query, total: Number) -> Number:
+        # The entries a, b, c, d of a valid table add up to 1, though sympy cannot know it.
+        return (
+            1 if not query.evidence and numbers.is_symbolic(total) else super()._total(query, total)
+        )
+
+    def _weights(self, query: Query, grid: Grid) -> Array:
+        if type(self).__module__.startswith("aimaq."):  # checked when the model was built
+            return self.weights(grid.variables, grid.assigned)  # type: ignore[no-any-return]
+        return super()._weights(query, grid)
+
+    def _joint(
+        self, variables: Sequence[RandomVariable], assigned: Mapping[RandomVariable, Any]
+    ) -> Array:
+        """Like `weights`, but the joint probabilities themselves, wherever floats can hold them."""
+        return np.asarray(self.weights([*assigned, *variables], assigned))
+
+    def _relevant(self, variables: Sequence[RandomVariable]) -> Sequence[RandomVariable]:
+        """The variables over which one would sum by hand, for a query about `variables`."""
+        return self.representation
+
+    def _factors(self, world: Mapping[RandomVariable, Any]) -> list[Number]:
+        """The entries whose product is the probability of a world of `_relevant` variables."""
+        return [self._joint((), world).item()]
+
+
+def _as_variable(term: Term) -> RandomVariable:
+    if isinstance(term, RandomVariable):
+        return term
+    if unbound(term) or not isinstance(term, Proposition):
+        raise TypeError(f"{term} mixes variables and values. Give them in a list instead.")
+    return indicator(term)

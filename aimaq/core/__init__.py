@@ -1,0 +1,1 @@
+"""Domains, variables, propositions, tables, and the interface that every model shares."""

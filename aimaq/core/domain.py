@@ -1,0 +1,200 @@
+"""Domains: the values that a random variable can take."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Hashable, Iterable, Iterator, Sequence
+from functools import cached_property
+from numbers import Integral
+from typing import Any
+
+import numpy as np
+
+from aimaq.core.errors import AimaqError, check_size, listing
+from aimaq.core.immutable import Immutable
+from aimaq.core.numbers import is_real
+
+MAX_VALUES = 2**22
+
+
+def plain(value: Any) -> Any:
+    """A numpy scalar as its Python value."""
+    return value.item() if isinstance(value, np.generic) else value
+
+
+def key(value: Any) -> Hashable:
+    """What identifies a value. Python holds that True == 1, but as states they differ."""
+    value = plain(value)
+    return (bool, value) if value is True or value is False else value  # type: ignore[no-any-return]
+
+
+class Domain(Immutable, ABC):
+    """The set of values of a random variable. Models need a `FiniteDomain`."""
+
+    @property
+    @abstractmethod
+    def is_finite(self) -> bool:
+        """Whether there are finitely many values."""
+
+    @property
+    @abstractmethod
+    def is_ordered(self) -> bool:
+        """Whether values can be compared with `<`."""
+
+    @property
+    @abstractmethod
+    def size(self) -> int:
+        """The number of values."""
+
+
+class FiniteDomain(Domain):
+    """A domain whose values can be listed. Subclass it by giving `possible_values`.
+
+    >>> class Suit(FiniteDomain):
+    ...     possible_values = ("clubs", "diamonds", "hearts", "spades")
+    >>> Suit().offset("hearts"), Suit().value_at(0), Suit().size
+    (2, 'clubs', 4)
+    """
+
+    possible_values: Sequence[Any]
+
+    @cached_property
+    def _values(self) -> tuple[Any, ...]:
+        return _listed(self.possible_values)
+
+    @cached_property
+    def _offsets(self) -> dict[Hashable, int]:
+        offsets: dict[Hashable, int] = {}
+        for offset, value in enumerate(self._values):
+            if value != value:
+                raise AimaqError("A domain holds NaN, which equals nothing. Name that state.")
+            if offsets.setdefault(key(value), offset) != offset:
+                raise AimaqError(f"The value {value!r} is repeated in a domain. Give it once.")
+        return offsets
+
+    @property
+    def is_finite(self) -> bool:
+        return True
+
+    @cached_property
+    def is_numeric(self) -> bool:
+        """Whether every value is a real number."""
+        return all(map(is_real, self))
+
+    @property
+    def is_ordered(self) -> bool:
+        return self.is_numeric
+
+    @property
+    def size(self) -> int:
+        return len(self._offsets)
+
+    def offset(self, value: Any, owner: object = "the domain") -> int:
+        """The position of `value`. `owner` names whose value it is, in the error."""
+        try:
+            return self._offsets[key(value)]
+        except (KeyError, TypeError):
+            raise AimaqError(
+                f"{plain(value)!r} is not a value of {owner}. "
+                f"Choose one of: {listing(map(repr, self))}."
+            ) from None
+
+    def value_at(self, offset: int) -> Any:
+        """The value at a position."""
+        if not 0 <= offset < self.size:
+            raise AimaqError(f"Found offset {offset}, but expected 0 to {self.size - 1}.")
+        return self._values[offset]
+
+    def __iter__(self) -> Iterator[Any]:
+        return iter(self._values)
+
+    def __len__(self) -> int:
+        return self.size
+
+    def __contains__(self, value: object) -> bool:
+        return isinstance(value, Hashable) and key(value) in self._offsets
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, FiniteDomain) and self._offsets == other._offsets
+
+    def __hash__(self) -> int:
+        return hash(tuple(self._offsets))
+
+    def __repr__(self) -> str:
+        return f"{type(self).__name__}({listing(map(repr, self))})"
+
+
+class BooleanDomain(FiniteDomain):
+    """True and False, in that order."""
+
+    possible_values = (True, False)
+
+    def __init__(self) -> None:
+        self.__dict__["possible_values"] = self.possible_values  # so that it cannot be replaced
+
+    def __repr__(self) -> str:
+        return "BooleanDomain()"
+
+
+class ArbitraryTokenDomain(FiniteDomain):
+    """Any hashable values, given one by one or in a list. If `ordered`, earlier ones are less.
+
+    >>> ArbitraryTokenDomain("low", "medium", "high", ordered=True).is_ordered
+    True
+    """
+
+    def __init__(self, *values: Any, ordered: bool = False) -> None:
+        self.possible_values = _listed(_unpacked(values))
+        self._ordered = ordered
+        _ = self.size  # refuses repeated values now
+
+    @property
+    def is_ordered(self) -> bool:
+        return self._ordered or self.is_numeric
+
+
+class FiniteIntegerDomain(ArbitraryTokenDomain):
+    """Whole numbers, given one by one or in a list or range.
+
+    >>> FiniteIntegerDomain(range(1, 4))
+    FiniteIntegerDomain(1, 2, 3)
+    """
+
+    def __init__(self, *values: Any) -> None:
+        super().__init__(*values)
+        if others := [value for value in self if not _is_integer(value)]:
+            raise AimaqError(
+                f"A FiniteIntegerDomain holds whole numbers, but found {others[0]!r}. "
+                "Use an ArbitraryTokenDomain."
+            )
+
+
+def as_domain(values: Domain | Iterable[Any]) -> Domain:
+    """The domain that fits `values`."""
+    if isinstance(values, Domain):
+        return values
+    listed = _listed(values)
+    if list(map(key, listed)) == [key(True), key(False)]:
+        return BooleanDomain()
+    return (FiniteIntegerDomain if all(map(_is_integer, listed)) else ArbitraryTokenDomain)(listed)
+
+
+def _is_integer(value: object) -> bool:
+    return isinstance(value, Integral) and not isinstance(value, bool)
+
+
+def _unpacked(values: tuple[Any, ...]) -> Iterable[Any]:
+    alone = len(values) == 1 and isinstance(values[0], Iterable) and not isinstance(values[0], str)
+    return values[0] if alone else values  # type: ignore[no-any-return]
+
+
+def _listed(values: Iterable[Any]) -> tuple[Any, ...]:
+    unordered = isinstance(values, set | frozenset)
+    if unordered or isinstance(values, str | bytes) or not isinstance(values, Iterable):
+        raise TypeError(
+            f"Found {values!r} for the values of a domain, but tables need them in a fixed order. "
+            "Give a list, such as ['yes', 'no'], or a range."
+        )
+    if isinstance(values, Sequence):
+        check_size(len(values), "A domain", "Group its values.", MAX_VALUES, "values")
+    if not (listed := tuple(map(plain, values))):
+        raise AimaqError("A domain needs at least one value, but found none.")
+    return listed

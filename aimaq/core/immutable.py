@@ -1,0 +1,39 @@
+"""Objects that do not change once they are built."""
+
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+
+class Immutable:
+    """Lets each attribute be set once. Users' subclasses keep the freedom to change theirs."""
+
+    def __setattr__(self, name: str, value: object) -> None:
+        if name in self.__dict__ or self._is_cached(name):
+            self._refuse(name)
+        object.__setattr__(self, name, value)
+
+    def __delattr__(self, name: str) -> None:
+        self._refuse(name)
+        object.__delattr__(self, name)
+
+    def _refuse(self, name: str) -> None:
+        if type(self).__module__.startswith("aimaq."):
+            raise AttributeError(
+                f"A {type(self).__name__} is immutable, so its {name} cannot change. "
+                "Build a new one instead."
+            )
+
+    def _is_cached(self, name: str) -> bool:
+        return type(getattr(type(self), name, None)) is cached_property
+
+    def __getstate__(self) -> dict[str, Any]:
+        # Caches are rebuilt on demand, so what is stored does not depend on them.
+        return {name: v for name, v in self.__dict__.items() if not self._is_cached(name)}
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        for value in state.values():
+            if isinstance(value, np.ndarray):
+                value.flags.writeable = False
+        self.__dict__.update(state)

@@ -1,0 +1,367 @@
+"""Propositions: the sets of possible worlds that probabilities are about."""
+
+from __future__ import annotations
+
+import operator
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Collection, Iterable, Mapping
+from functools import reduce
+from itertools import product
+from typing import TYPE_CHECKING, Any, ClassVar, NoReturn, TypeAlias
+
+import numpy as np
+
+from aimaq.core.display import html_text, shorten
+from aimaq.core.domain import key
+from aimaq.core.errors import AimaqError, check_size, listing
+from aimaq.core.grid import Grid, shape_of
+from aimaq.core.immutable import Immutable
+from aimaq.core.numbers import Array, is_real
+
+if TYPE_CHECKING:
+    from aimaq.core.variable import RandomVariable
+
+World: TypeAlias = "Mapping[RandomVariable, Any]"
+
+MAX_CALLS = 2**22  # of a user's function, one for each world
+
+
+class Term(Immutable):
+    """What a query can mention: a proposition or a variable."""
+
+    scope: Collection[RandomVariable]
+    """The variables that it is about."""
+
+    def __and__(self, other: Term) -> Proposition:
+        return ConjunctiveProposition(self, other)
+
+    def __rand__(self, other: Term) -> Proposition:
+        return ConjunctiveProposition(other, self)
+
+    def __or__(self, other: Term) -> Proposition:
+        return DisjunctiveProposition(self, other)
+
+    def __ror__(self, other: Term) -> Proposition:
+        return DisjunctiveProposition(other, self)
+
+    def __invert__(self) -> Proposition:
+        return NotProposition(self)
+
+    def __bool__(self) -> NoReturn:
+        raise TypeError(
+            f"{self} has no truth value by itself. Write `a & b` for `a and b`, `a | b` for "
+            "`a or b`, `~a` for `not a`, and `(1 < X) & (X < 4)` for `1 < X < 4`."
+        )
+
+    def _repr_html_(self) -> str:
+        return html_text(shorten(repr(self)), "code")
+
+
+class Proposition(Term, ABC):
+    """A statement that holds in some possible worlds. Combine them with `&`, `|` and `~`.
+
+    Subclass it by giving `scope`, the variables that it is about, and `holds`.
+
+    >>> from aimaq import RandomVariable, datasets
+    >>> dice = datasets.dice()
+    >>> class Even(Proposition):
+    ...     scope = [dice["Die1"]]
+    ...     def holds(self, world):
+    ...         return world[dice["Die1"]] % 2 == 0
+    >>> dice.prior(Even() & (dice["Die2"] > 4))
+    Fraction(1, 6)
+    """
+
+    def __init_subclass__(cls) -> None:
+        if "holds" in vars(cls) and "mask" not in vars(cls):  # an inherited mask would ignore it
+            cls.mask = Proposition.mask  # type: ignore[method-assign]
+
+    @property
+    def unbound_scope(self) -> Collection[RandomVariable]:
+        """The variables that it leaves free. They become the axes of a distribution."""
+        return ()
+
+    @abstractmethod
+    def holds(self, world: World) -> bool:
+        """Whether it is true in `world`, which maps variables to values."""
+
+    def mask(self, grid: Grid) -> Array:
+        """Where it holds on a grid. By default, this asks `holds` about each world of the scope."""
+        free = [v for v in scope_of(self.scope) if v not in grid.assigned]
+        size = int(np.prod(shape_of(free)))
+        advice = "Write it with eq, isin, &, | and ~, which need no loop."
+        check_size(size, f"The proposition {self}", advice, MAX_CALLS, "calls of holds")
+        known = {v: grid.assigned[v] for v in scope_of(self.scope) if v in grid.assigned}
+        derived = [v for v in self.scope if v.inputs]
+
+        def holds(values: tuple[Any, ...]) -> bool:
+            world = known | dict(zip(free, values, strict=True))
+            return bool(self.holds(world | {v: v.value_in(world) for v in derived}))
+
+        truth = np.fromiter(map(holds, product(*(v.values for v in free))), bool, size)
+        return np.asarray(truth.reshape(shape_of(free))[tuple(map(grid.offsets, free))])
+
+    def __repr__(self) -> str:
+        return f"{type(self).__name__}({', '.join(map(str, self.scope))})"
+
+
+def scope_of(terms: Iterable[Term]) -> tuple[RandomVariable, ...]:
+    """The variables that `terms` name, in order. A derived variable names its inputs."""
+    return tuple({source: None for term in terms for v in term.scope for source in v.scope})
+
+
+def check_term(term: object) -> None:
+    """Refuse what is neither a proposition nor a variable, and show the right spelling."""
+    if isinstance(term, bool | np.bool_):
+        raise TypeError(
+            f"Expected a proposition, but found the bool {term}. `==` compares Python objects: "
+            'write Weather.eq("sunny") for Weather == "sunny", and .ne for !=.'
+        )
+    if not isinstance(term, Term):
+        raise TypeError(
+            f"Expected a proposition or a variable, but found {shorten(repr(term))}. "
+            'Write, for example, Weather.eq("sunny") or model["Weather"].'
+        )
+
+
+def check_variable(variable: object) -> None:
+    """Refuse what is not a random variable."""
+    if not isinstance(variable, Term) or isinstance(variable, Proposition):
+        raise TypeError(
+            f"Expected a RandomVariable, but found {shorten(repr(variable))}. Give the variables "
+            'one by one, as RandomVariable("Name", values) or model["Name"].'
+        )
+
+
+class _Structural(Proposition):
+    """A built-in proposition, which equals any other of the same class and parts."""
+
+    _parts: tuple[Any, ...]
+
+    def __eq__(self, other: object) -> bool:
+        return type(other) is type(self) and self._parts == other._parts
+
+    def __hash__(self) -> int:
+        return hash(self._parts)
+
+    def holds(self, world: World) -> bool:
+        return bool(self.mask(Grid((), world)))
+
+    @abstractmethod
+    def mask(self, grid: Grid) -> Array: ...
+
+
+class AssignmentProposition(_Structural):
+    """`variable` has `value`. It is what `variable.eq(value)` gives."""
+
+    variable: RandomVariable
+    value: Any
+    offset: int
+
+    def __init__(self, variable: RandomVariable, value: Any) -> None:
+        check_variable(variable)
+        offset = variable.offset(value)
+        self.__dict__.update(  # in one step, since every query builds these
+            variable=variable,
+            value=variable.values[offset],
+            offset=offset,
+            scope=variable.scope,
+            _parts=(variable, offset),
+        )
+
+    def mask(self, grid: Grid) -> Array:
+        return np.asarray(grid.offsets(self.variable) == self.offset)
+
+    def __repr__(self) -> str:
+        return f"{self.variable}={self.value}"
+
+
+class SubsetProposition(_Structural):
+    """`variable` has one of `values`. It is what `variable.isin(values)` gives."""
+
+    def __init__(self, name: str | None, values: Iterable[Any], variable: RandomVariable) -> None:
+        check_variable(variable)
+        if isinstance(values, str) or not isinstance(values, Iterable):
+            raise TypeError(f"Expected several values, but found {values!r}. Write [{values!r}].")
+        offsets = tuple(sorted({variable.offset(value) for value in values}))
+        self.variable = variable
+        self.values = tuple(variable.values[offset] for offset in offsets)
+        self.name = name or f"{variable} in {{{listing(self.values)}}}"
+        self.scope = variable.scope
+        self._parts = (variable, offsets)
+
+    def mask(self, grid: Grid) -> Array:
+        return np.isin(grid.offsets(self.variable), self._parts[1])
+
+    def __repr__(self) -> str:
+        return self.name
+
+
+class IntegerSumProposition(SubsetProposition):
+    """The sum of `variables` is one of `sums`, as in `(Die1 + Die2).isin([7, 11])`."""
+
+    def __init__(self, name: str | None, sums: Iterable[int], *variables: RandomVariable) -> None:
+        if not variables:
+            raise TypeError("Write IntegerSumProposition(name, sums, variable, ...).")
+        super().__init__(name, sums, reduce(operator.add, variables))
+
+
+class EquivalentProposition(_Structural):
+    """All `variables` have the same value. It is what `X.eq(Y)` gives."""
+
+    def __init__(self, name: str | None, *variables: RandomVariable) -> None:
+        for variable in (name, *variables) if isinstance(name, Term) else variables:
+            check_variable(variable)
+        if len(variables) < 2 or isinstance(name, Term):
+            raise TypeError("Write EquivalentProposition(name, X, Y, ...), or X.eq(Y).")
+        shared = set.intersection(*(set(map(key, v.values)) for v in variables))
+        if not shared and not all(v.finite_domain.is_numeric for v in variables):
+            raise AimaqError(
+                f"{listing(variables)} share no value, so they can never be equal. "
+                "Compare variables over the same values."
+            )
+        self.variables = variables
+        self.name = name or "=".join(map(str, variables))
+        self.scope = scope_of(variables)
+        self._parts = variables
+
+    def mask(self, grid: Grid) -> Array:
+        codes: dict[Any, int] = {}
+        first, *others = (
+            np.array([codes.setdefault(key(x), len(codes)) for x in v.values])[grid.offsets(v)]
+            for v in self.variables
+        )
+        return np.asarray(reduce(operator.and_, (first == other for other in others)))
+
+    def __repr__(self) -> str:
+        return self.name
+
+
+class ComparisonProposition(_Structural):
+    """`left < right` and its kin. Numbers compare by size, and ordered tokens by position."""
+
+    _RELATIONS: ClassVar[dict[str, Callable[[Any, Any], Any]]] = {
+        "<": operator.lt,
+        "<=": operator.le,
+        ">": operator.gt,
+        ">=": operator.ge,
+    }
+
+    def __init__(self, left: RandomVariable, relation: str, right: Any) -> None:
+        domain = left.finite_domain
+        if not domain.is_ordered:
+            raise TypeError(
+                f"The values of {left} have no order, so {relation} means nothing. Use isin, or "
+                "give it an ArbitraryTokenDomain(..., ordered=True)."
+            )
+        if isinstance(right, Term):
+            check_variable(right)
+        self.variables: tuple[Any, ...] = (left, right) if isinstance(right, Term) else (left,)
+        self._parts = (left, relation, right)
+        self.scope = scope_of(self.variables)
+        self._ranks()
+
+    def _ranks(self) -> tuple[Array, Array]:
+        left, _, right = self._parts
+        numeric = left.finite_domain.is_numeric
+        if len(self.variables) == 2:
+            if numeric and right.finite_domain.is_numeric:
+                return np.array(left.values), np.array(right.values)
+            if left.domain == right.domain:
+                return np.arange(left.size), np.arange(right.size)
+            raise TypeError(f"Cannot compare {left} with {right}: their domains differ.")
+        if numeric and is_real(right) and right == right:
+            return np.array(left.values), np.array(right)
+        return np.arange(left.size), np.array(left.offset(right))
+
+    def mask(self, grid: Grid) -> Array:
+        left, relation, right = self._parts
+        low, high = self._ranks()
+        if len(self.variables) == 2:
+            high = high[grid.offsets(right)]
+        return np.asarray(self._RELATIONS[relation](low[grid.offsets(left)], high), bool)
+
+    def __repr__(self) -> str:
+        return " ".join(map(str, self._parts))
+
+
+class _Connective(_Structural):
+    """A proposition built from others."""
+
+    def __init__(self, *parts: Term) -> None:
+        for part in parts:
+            check_term(part)
+            if unbound(part) and not isinstance(self, ConjunctiveProposition):
+                bare = unbound(part)[0]
+                raise TypeError(
+                    f"`|` and `~` need propositions, but {bare} is a bare variable: write "
+                    f'{bare}.eq({bare.values[0]!r}). `|` means "or". For "given", write '
+                    "model.posterior(query, evidence)."
+                )
+        self.parts = self._parts = self._flattened(parts)
+        self.scope = tuple({v: None for part in parts for v in _sources(part)})
+
+    def _flattened(self, parts: tuple[Term, ...]) -> tuple[Any, ...]:
+        # A long chain of & or | stays shallow.
+        nested = (p._parts if type(p) is type(self) else (p,) for p in parts)  # type: ignore[attr-defined]
+        return tuple(part for group in nested for part in group)
+
+    def _masks(self, grid: Grid) -> Iterable[Array]:
+        return (part.mask(grid) for part in self.parts if isinstance(part, Proposition))
+
+    def _joined(self, sign: str) -> str:
+        compound = ConjunctiveProposition | DisjunctiveProposition
+        return sign.join(f"({p})" if isinstance(p, compound) else str(p) for p in self.parts)
+
+
+def _sources(term: Term) -> Iterable[RandomVariable]:
+    return term.scope if isinstance(term, _Structural) else scope_of([term])
+
+
+def unbound(term: Term) -> tuple[RandomVariable, ...]:
+    """The variables that a term leaves free: a bare variable is one."""
+    return tuple(term.unbound_scope) if isinstance(term, Proposition) else (term,)  # type: ignore[return-value]
+
+
+class ConjunctiveProposition(_Connective):
+    """All parts hold: `a & b`. A part may be a bare variable, which stays unbound."""
+
+    def __init__(self, *parts: Term) -> None:
+        super().__init__(*parts)
+        self._unbound = tuple({v: None for part in parts for v in unbound(part)})
+
+    @property
+    def unbound_scope(self) -> tuple[RandomVariable, ...]:
+        return self._unbound
+
+    def mask(self, grid: Grid) -> Array:
+        return np.asarray(reduce(operator.and_, self._masks(grid), True))
+
+    def __repr__(self) -> str:
+        return self._joined(" & ")
+
+
+class DisjunctiveProposition(_Connective):
+    """At least one part holds: `a | b`."""
+
+    def mask(self, grid: Grid) -> Array:
+        return np.asarray(reduce(operator.or_, self._masks(grid), False))
+
+    def __repr__(self) -> str:
+        return self._joined(" | ")
+
+
+class NotProposition(_Connective):
+    """The proposition does not hold: `~a`."""
+
+    def __init__(self, proposition: Term) -> None:
+        super().__init__(proposition)
+
+    def _flattened(self, parts: tuple[Term, ...]) -> tuple[Any, ...]:
+        return parts
+
+    def mask(self, grid: Grid) -> Array:
+        return np.asarray(np.logical_not(self.parts[0].mask(grid)))
+
+    def __repr__(self) -> str:
+        return f"~({self.parts[0]})"

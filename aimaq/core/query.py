@@ -1,0 +1,179 @@
+"""A question put to a model, checked and sorted into what is measured, assigned and reported."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Mapping, Sequence
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+from aimaq.core.display import shorten
+from aimaq.core.domain import key
+from aimaq.core.errors import AimaqError, ImpossibleEvidenceError, listing
+from aimaq.core.grid import Grid
+from aimaq.core.proposition import (
+    AssignmentProposition,
+    ConjunctiveProposition,
+    Proposition,
+    Term,
+    check_term,
+    check_variable,
+    scope_of,
+)
+from aimaq.core.variable import RandomVariable, RepeatedVariable
+
+if TYPE_CHECKING:
+    from aimaq.core.model import ProbabilityModel
+
+
+def terms_of(given: Any) -> list[Any]:
+    """One term, or several in a list, as a checked flat list."""
+    if isinstance(given, Term):
+        return [given]
+    if isinstance(given, str | bytes | dict | set | frozenset) or not hasattr(given, "__iter__"):
+        check_term(given)
+    terms = []
+    for term in given:
+        terms += [term] if isinstance(term, Term) else terms_of(term)
+    return terms
+
+
+def variables_of(given: Any) -> list[RandomVariable]:
+    """One variable, or several in a list or a set, as a checked flat list."""
+    variables = terms_of(sorted(given, key=str) if isinstance(given, set | frozenset) else given)
+    for variable in variables:
+        check_variable(variable)
+    return variables
+
+
+class Query:
+    """P(`phi` | `evidence`), with the `observed` variables measured but not reported.
+
+    Attributes:
+        asked: the measured variables in the order asked: evidence, observed, query.
+        assigned: the value that the evidence gives to some of them.
+        given, wanted: the rest of the evidence, and the query, as propositions that must all hold.
+        given_axes, axes: the bare variables of the evidence, and those of query and evidence.
+    """
+
+    __slots__ = (
+        "_model", "asked", "assigned", "axes", "evidence", "given", "given_axes", "observed",
+        "phi", "wanted",
+    )  # fmt: skip
+
+    def __init__(
+        self, model: ProbabilityModel, phi: Any, evidence: Any = (), observed: Any = ()
+    ) -> None:
+        self._model = model
+        self.phi: list[Term] = terms_of(phi)
+        self.evidence: list[Term] = terms_of(evidence)
+        self.observed = [] if type(observed) is tuple and not observed else variables_of(observed)
+        self.asked: dict[RandomVariable, None] = {}
+        self.assigned: dict[RandomVariable, Any] = {}
+        self.given: list[Proposition] = []
+        self.wanted: list[Proposition] = []
+        self.given_axes: list[RandomVariable] = []
+        self.axes: list[RandomVariable] = []
+
+        self._read(self.evidence, self.given, self.given_axes)
+        for variable in self.observed:
+            if model.measurement_matters:
+                self._ask(variable.scope)
+            else:
+                model._check_variables(variable.scope)
+        self._read(self.phi, self.wanted, self.axes)
+        if self.given_axes:
+            self.axes += [axis for axis in self.given_axes if axis not in self.axes]
+
+    def _read(self, terms: Any, conditions: list[Proposition], axes: list[RandomVariable]) -> None:
+        for term in terms:
+            if type(term) is AssignmentProposition:
+                self._ask(term.scope)
+                if conditions is self.given and term.variable in self.asked:
+                    self._assign(term.variable, term.value)
+                else:
+                    conditions.append(term)
+            elif type(term) is ConjunctiveProposition:
+                self._read(term.parts, conditions, axes)
+            elif isinstance(term, RandomVariable):
+                self._ask(term.scope)
+                if term not in axes:
+                    axes.append(term)
+            else:
+                self._ask(scope_of([term]))
+                self._read(term.unbound_scope, conditions, axes)
+                conditions.append(term)
+
+    def _ask(self, variables: Iterable[RandomVariable]) -> None:
+        model = self._model
+        for variable in variables:
+            if variable not in model._places:
+                model._check_variables([variable])
+                if isinstance(variable, RepeatedVariable) and not model.order_matters:
+                    variable = variable.original
+            self.asked[variable] = None
+
+    def _assign(self, variable: RandomVariable, value: Any) -> None:
+        earlier = self.assigned.setdefault(variable, value)
+        if earlier is not value and key(earlier) != key(value):
+            raise self.impossible()
+
+    def grid(self) -> Grid:
+        """The outcomes of the measured variables that the evidence leaves open."""
+        return Grid([v for v in self.asked if v not in self.assigned], self.assigned)
+
+    def bound(self) -> Query:
+        """The query itself, which must ask for one number."""
+        if self.axes:
+            bare = self.axes[0]
+            raise TypeError(
+                f"{bare} is a variable, not a proposition. For one number, write "
+                f"{bare}.eq({bare.values[0]!r}). For all of its values, use prior_distribution "
+                "or posterior_distribution."
+            )
+        if not self.phi:
+            raise TypeError("Expected a proposition to find the probability of, but found none.")
+        return self
+
+    def with_bound_evidence(self) -> Query:
+        """The query itself, whose evidence must hold no bare variable."""
+        if self.given_axes:
+            bare = self.given_axes[0]
+            raise TypeError(
+                f"The evidence {bare} is a variable, but expected a proposition. "
+                f"Write {bare}.eq({bare.values[0]!r})."
+            )
+        return self
+
+    def impossible(self) -> AimaqError:
+        """The error for evidence that cannot occur."""
+        if not self.evidence:
+            return AimaqError("The model's weights are all 0, but expected a positive total.")
+        advice = "Check the evidence, and the zeros in the model."
+        if self._model.order_matters:
+            advice += " To ask a question twice, use its again()."
+        return ImpossibleEvidenceError(
+            f"The evidence {shorten(listing(self.evidence))} has probability 0, so nothing "
+            f"follows from it. {advice}"
+        )
+
+    def label(self) -> Label:
+        return Label(self.phi, self.evidence)
+
+
+class Label(NamedTuple):
+    """The text "P(phi given evidence)", written when needed. It has no bar, which means "or"."""
+
+    phi: Sequence[Any]
+    evidence: Sequence[Any]
+    letter: str = "P"
+
+    def bind(self, values: Mapping[RandomVariable, Any]) -> Label:
+        """The label of one cell of a distribution."""
+
+        def bound(terms: Sequence[Any]) -> list[Any]:
+            return [t.eq(values[t]) if isinstance(t, RandomVariable) else t for t in terms]
+
+        return Label(bound(self.phi), bound(self.evidence), self.letter)
+
+    def __str__(self) -> str:
+        given = f" given {listing(self.evidence)}" if self.evidence else ""
+        return f"{self.letter}({listing(self.phi)}{given})"

@@ -1,0 +1,260 @@
+"""The amplitude of each measured outcome, as a function of the phases."""
+
+from __future__ import annotations
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Iterable, Mapping
+from functools import cached_property
+from typing import NamedTuple
+
+import numpy as np
+
+from aimaq.core import numbers
+from aimaq.core.errors import AimaqError
+from aimaq.core.immutable import Immutable
+from aimaq.core.numbers import Array, Expr
+from aimaq.quantum import polygon
+from aimaq.quantum.paths import Paths
+
+ROUNDING = 2e-15  # an amplitude this small, against its paths laid end to end, is rounding error
+VANISHING = 1e-13  # if all of them are this small, their ratio means nothing
+PROPORTIONAL = 1e-12
+
+
+class Extreme(NamedTuple):
+    """Guesses at the angles of a proven maximum, and its value if it may be only a limit."""
+
+    guesses: Iterable[Array]
+    limit: float | None = None
+
+
+class Amplitudes(Immutable, ABC):
+    """A(m) = sum over paths h of sqrt(P(m, h)) exp(i theta(m, h)), for each outcome m."""
+
+    paths: Paths
+    """What each phase belongs to."""
+
+    @property
+    @abstractmethod
+    def classical(self) -> Array:
+        """The weight of each outcome without interference."""
+
+    @property
+    @abstractmethod
+    def width(self) -> int:
+        """The number of paths that lead to one outcome."""
+
+    @property
+    @abstractmethod
+    def cost(self) -> int:
+        """Roughly how many numbers one evaluation handles."""
+
+    @abstractmethod
+    def intensities(self, angles: Array) -> Array:
+        """|A(m)|^2 up to a factor, for each row of angles. All are 0 where they vanish together."""
+
+    @abstractmethod
+    def pullback(self, angles: Array) -> tuple[Array, Callable[[Array], Array]]:
+        """The intensities at one point, and the gradient of any weighted sum of them."""
+
+    @abstractmethod
+    def listed(self) -> tuple[Array, Array]:
+        """P(m, h), and the numbers of the phases that add up to theta(m, h), on a third axis.
+
+        The numbers have one row only, if all outcomes share them.
+        """
+
+    @abstractmethod
+    def select(self, rows: Array) -> Amplitudes:
+        """The amplitudes of some of the outcomes, with the same phases."""
+
+    @abstractmethod
+    def subs(self, values: Mapping[Expr, Expr]) -> Amplitudes:
+        """The amplitudes with values for the symbols of the tables."""
+
+    @property
+    @abstractmethod
+    def free_symbols(self) -> set[Expr]:
+        """The symbols of the tables."""
+
+    @property
+    def possible(self) -> Array:
+        """Which outcomes some path leads to."""
+        return np.asarray(self.classical != 0)
+
+    def nearly_cancelled(self, total: float) -> bool:
+        """Whether intensities that add up to `total` have lost several digits to cancellation."""
+        return total == 0
+
+    def cancels(self, utilities: Array) -> bool:
+        """Whether the phases are known to drop out of the expectation of `utilities`."""
+        return False
+
+    def exact_maximum(self, utilities: Array) -> Extreme | None:
+        """Where the expectation of `utilities` is largest, if there is a way to prove it."""
+        return None
+
+
+class PathAmplitudes(Amplitudes):
+    """Amplitudes from the `joint` probability of each outcome (a row) and path (a column)."""
+
+    def __init__(self, joint: Array, paths: Paths, index: Array | None = None) -> None:
+        self.__dict__.update(joint=joint, paths=paths, index=index)
+
+    joint: Array
+    index: Array | None
+    """The number of each cell's phase, where the outcomes do not share them."""
+
+    @cached_property
+    def classical(self) -> Array:
+        return np.asarray(self.joint.sum(axis=1))
+
+    @property
+    def width(self) -> int:
+        return int(self.joint.shape[1])
+
+    @property
+    def cost(self) -> int:
+        return self.joint.size
+
+    @property
+    def free_symbols(self) -> set[Expr]:
+        return numbers.free_symbols(self.joint)
+
+    @cached_property
+    def lengths(self) -> Array:
+        return np.asarray(np.sqrt(numbers.as_floats(self.joint, "Numeric work")))
+
+    @cached_property
+    def _aligned(self) -> Array:
+        """The intensities when all paths point the same way."""
+        return np.asarray(self.lengths.sum(axis=1) ** 2)
+
+    def nearly_cancelled(self, total: float) -> bool:
+        return bool(total <= 1e-6 * self._aligned.max())
+
+    @abstractmethod
+    def _sums(self, phasors: Array) -> Array:
+        """Each outcome's sum of lengths times `phasors`, whose last axis runs over the phases."""
+
+    @abstractmethod
+    def _spread(self, weights: Array) -> Array:
+        """The transpose of `_sums`: for each phase, the sum of its lengths times `weights`."""
+
+    def intensities(self, angles: Array) -> Array:
+        intensities = self._sums(np.cos(angles)) ** 2 + self._sums(np.sin(angles)) ** 2
+        aligned = self._aligned
+        if (intensities <= VANISHING**2 * aligned).any():
+            intensities[intensities <= ROUNDING**2 * aligned] = 0
+            intensities[(intensities <= VANISHING**2 * aligned).all(axis=-1)] = 0
+        return np.asarray(intensities)
+
+    def pullback(self, angles: Array) -> tuple[Array, Callable[[Array], Array]]:
+        cos, sin = np.cos(angles), np.sin(angles)
+        real, imaginary = self._sums(cos), self._sums(sin)
+
+        def gradient(weights: Array) -> Array:
+            turn = cos * self._spread(weights * imaginary) - sin * self._spread(weights * real)
+            return np.asarray(2 * turn)
+
+        return real**2 + imaginary**2, gradient
+
+    def listed(self) -> tuple[Array, Array]:
+        if self.index is not None:
+            return self.joint, self.index[..., None]
+        return self.joint, np.arange(len(self.paths)).reshape(1, self.width, -1)
+
+    def select(self, rows: Array) -> Amplitudes:
+        index = None if self.index is None else self.index[rows]
+        return type(self)(self.joint[rows], self.paths, index)
+
+    def subs(self, values: Mapping[Expr, Expr]) -> Amplitudes:
+        joint = numbers.substitute(self.joint, values)
+        if (bad := numbers.improbable(joint)).any():
+            raise AimaqError(
+                f"These values give a path the probability {joint[bad][0]}, but expected 0 to 1."
+            )
+        return type(self)(joint, self.paths, self.index)
+
+    def cancels(self, utilities: Array) -> bool:
+        return bool(np.count_nonzero(self.joint != 0, axis=1).max() <= 1)
+
+
+class SharedAmplitudes(PathAmplitudes):
+    """One phase for each path, the same for every outcome."""
+
+    def _sums(self, phasors: Array) -> Array:
+        return np.asarray(phasors.dot(self.lengths.T))
+
+    def _spread(self, weights: Array) -> Array:
+        return np.asarray(weights.dot(self.lengths))
+
+    def _classes(self, utilities: Array) -> tuple[Array, Array]:
+        """Outcomes with proportional amplitudes rise and fall together, so they count as one.
+
+        Gives each class's direction, scaled to add up to 1, and its mean utility.
+        """
+        totals = self.lengths.sum(axis=1)
+        rows = np.flatnonzero(totals)
+        directions = self.lengths[rows] / totals[rows, None]
+        order = np.argsort(directions.dot(np.sin(np.arange(1, self.width + 1))))  # any mixing does
+        directions, rows = directions[order], rows[order]
+        new = np.append(True, abs(np.diff(directions, axis=0)).sum(axis=1) > PROPORTIONAL)
+        starts, weights = np.flatnonzero(new), totals[rows] ** 2
+        means = np.add.reduceat(weights * utilities[rows], starts) / np.add.reduceat(
+            weights, starts
+        )
+        return directions[new], means
+
+    def cancels(self, utilities: Array) -> bool:
+        if super().cancels(utilities):
+            return True
+        if self.free_symbols:
+            return False
+        if numbers.free_symbols(utilities):
+            return len(self._classes(np.zeros(len(utilities)))[1]) == 1
+        means = self._classes(utilities.astype(float))[1]
+        return bool(np.ptp(means) <= PROPORTIONAL * min(abs(means).max(), abs(1 - means).max()))
+
+    def exact_maximum(self, utilities: Array) -> Extreme | None:
+        if self.width == 2:  # the value is a ratio of two linear functions of one cosine
+            return Extreme([np.array([0, np.pi]), np.zeros(2)])
+        directions, means = self._classes(utilities)
+        if len(means) != 2:
+            return None
+        b, a = directions[np.argsort(means)]
+        if polygon.can_cancel(b):
+            return Extreme(polygon.cancelling_angles(a, b), float(means.max()))
+        return Extreme([polygon.steepest_angles(a, b)])
+
+
+class WorldAmplitudes(PathAmplitudes):
+    """A phase of its own for each world. Rows may be padded with cells of probability 0."""
+
+    index: Array
+
+    def _sums(self, phasors: Array) -> Array:
+        return np.asarray(np.einsum("...mh,mh->...m", phasors[..., self.index], self.lengths))
+
+    def _spread(self, weights: Array) -> Array:
+        shares = weights[:, None] * self.lengths
+        return np.bincount(self.index.ravel(), shares.ravel(), len(self.paths))
+
+    def exact_maximum(self, utilities: Array) -> Extreme:
+        # Each outcome ranges by itself. The better ones line up, and the worse ones cancel.
+        order = np.flatnonzero(self.possible)
+        order = order[np.argsort(-utilities[order], kind="stable")]
+        lengths, values = self.lengths[order], utilities[order]
+        high = lengths.sum(axis=1)
+        low = np.maximum(2 * lengths.max(axis=1) - high, 0)
+
+        def totals(weights: Array | float) -> Array:
+            later = np.cumsum((weights * low**2)[::-1])[::-1]
+            return np.asarray(np.cumsum(weights * high**2) + np.append(later[1:], 0))
+
+        # Counting from the best utility keeps apart the values that are close to it.
+        aligned = int((totals(values - values[0]) / totals(1.0)).argmax()) + 1
+        worse = lengths[aligned:]
+        angles = np.zeros(len(self.paths))
+        angles[self.index[order[aligned:]][worse > 0]] = polygon.closing_angles(worse)[worse > 0]
+        return Extreme([angles])

@@ -1,0 +1,173 @@
+"""Distributions that carry interference terms."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Iterator, Sequence
+from functools import cached_property
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from aimaq.core import numbers
+from aimaq.core.display import Sheet, Tabular
+from aimaq.core.errors import AimaqError, ImpossibleEvidenceError, count, listing
+from aimaq.core.grid import assignment_at, describe, shape_of
+from aimaq.core.immutable import Immutable
+from aimaq.core.numbers import Array, Expr
+from aimaq.core.query import Label
+from aimaq.core.table import ProbabilityTable, keys_of, offsets_of
+from aimaq.core.variable import RandomVariable
+from aimaq.quantum.amplitudes import Amplitudes
+from aimaq.quantum.paths import Paths
+from aimaq.quantum.probability import QuantumProbability
+from aimaq.quantum.quantity import as_angles, vanishing
+
+
+class Layout(NamedTuple):
+    """Where the measured outcomes go in a table over `axes`, some of which are `given`."""
+
+    axes: Sequence[RandomVariable]
+    given: Sequence[RandomVariable]
+    cells: Array
+    """Each outcome's cell in the flat table."""
+    groups: Array
+    """Each outcome's cell in the flat table over `given`."""
+    wanted: Array
+    """Whether the query's propositions hold in it."""
+
+    def table(self, weights: Array) -> ProbabilityTable:
+        def collect(axes: Sequence[RandomVariable], cells: Array, rows: Any) -> ProbabilityTable:
+            values = numbers.zeros(shape_of(axes), weights)
+            np.add.at(values.reshape(-1), cells[rows], weights[rows])
+            return ProbabilityTable._of(values, axes)
+
+        return collect(self.axes, self.cells, self.wanted) / collect(self.given, self.groups, ...)
+
+
+class QuantumDistribution(Immutable, Tabular):
+    """A table of `QuantumProbability`s that share their phases.
+
+    Index it by values for one of them, or `evaluate` it for a `ProbabilityTable`.
+
+    >>> from aimaq import QuantumFullJointModel, datasets
+    >>> model = QuantumFullJointModel.from_model(datasets.two_stage_gamble())
+    >>> distribution = model.prior_distribution(model["Second"])
+    >>> distribution["play"]
+    <P(Second=play): classical 0.59, 2 phases>
+    >>> distribution.evaluate([0, 3.0937])
+    ProbabilityTable(Second) <0.419997, 0.580003>
+    """
+
+    def __init__(self, amplitudes: Amplitudes, layout: Layout, label: Label) -> None:
+        self._amplitudes = amplitudes
+        self._layout = layout
+        self._label = label
+        self.variables = tuple(layout.axes)
+
+    @property
+    def paths(self) -> Paths:
+        """For each phase, the path, world or table entry that it belongs to."""
+        return self._amplitudes.paths
+
+    @property
+    def n_phases(self) -> int:
+        """The number of phases."""
+        return len(self.paths)
+
+    @property
+    def phases(self) -> tuple[Expr, ...]:
+        """One real sympy symbol for each of the `paths`."""
+        return QuantumProbability(self._amplitudes, self._layout.wanted, self._label).phases
+
+    @cached_property
+    def classical(self) -> ProbabilityTable:
+        """The table without interference."""
+        return self._layout.table(self._amplitudes.classical)
+
+    @property
+    def values(self) -> Array:
+        """The probabilities, if there are no phases."""
+        if self.n_phases:
+            raise AimaqError(
+                "This distribution depends on its phases. Use .classical.values, or "
+                ".evaluate(angles).values."
+            )
+        return self.classical.values
+
+    def evaluate(self, angles: Any = ()) -> ProbabilityTable:
+        """The table at one point, with one angle for each phase."""
+        angles = as_angles(angles, self.n_phases)
+        if angles.ndim > 1:
+            raise AimaqError("A distribution takes one point. For a batch, index it first.")
+        if not self.n_phases:
+            return self.classical
+        if self._amplitudes.free_symbols:
+            return self.subs(dict(zip(self.phases, angles, strict=True)))
+        intensities = np.empty(len(self._layout.groups))
+        for rows in self._groups():
+            amplitudes = self._amplitudes.select(rows) if self._layout.given else self._amplitudes
+            intensities[rows] = self._intensities(amplitudes, angles, rows)
+        if not intensities.any():
+            raise vanishing()
+        return self._layout.table(intensities)
+
+    def _groups(self) -> list[Array]:
+        """The outcomes that are normalised together."""
+        groups = self._layout.groups
+        order = np.argsort(groups, kind="stable")
+        return np.split(order, np.flatnonzero(np.diff(groups[order])) + 1)
+
+    def _intensities(self, amplitudes: Amplitudes, angles: Array, rows: Array) -> Array:
+        intensities: Array = amplitudes.intensities(angles[None])[0]
+        if amplitudes.nearly_cancelled(intensities.sum()) and amplitudes.possible.any():
+            # The phases drop out of every cell if they drop out of a generic mix of the cells.
+            mix = np.sin(self._layout.cells[rows] + 1.0) * self._layout.wanted[rows]
+            if QuantumProbability(amplitudes, mix, self._label).is_constant:
+                return amplitudes.classical.astype(float)
+        return intensities
+
+    def subs(self, *substitutions: Any, **named: Any) -> ProbabilityTable:
+        """The table of each entry's `subs`: numbers, or formulas in the symbols that are left."""
+        values = [
+            p.subs(*substitutions, **named) if p is not math.nan else p for _, p in self.items()
+        ]
+        return ProbabilityTable(
+            [p._plain() if isinstance(p, QuantumProbability) else p for p in values],
+            *self.variables,
+        )
+
+    def __getitem__(self, key: Any) -> QuantumProbability:
+        offsets = offsets_of(key, self.variables)
+        if len(offsets) < len(self.variables):
+            raise AimaqError(f"Expected a value for each of: {listing(self.variables)}.")
+        layout, cell = self._layout, 0
+        for axis, variable in enumerate(self.variables):
+            cell = cell * variable.size + offsets[axis]
+        values, group = assignment_at(self.variables, cell), 0
+        for variable in layout.given:
+            group = group * variable.size + variable.offset(values[variable])
+        rows = np.flatnonzero(layout.groups == group)
+        amplitudes = (
+            self._amplitudes.select(rows) if layout.given and len(rows) else self._amplitudes
+        )
+        if not len(rows) or not amplitudes.possible.any():
+            given = describe({variable: values[variable] for variable in layout.given})
+            raise ImpossibleEvidenceError(f"The evidence {given} has probability 0.")
+        holds = (layout.cells[rows] == cell) & layout.wanted[rows]
+        return QuantumProbability(amplitudes, holds.astype(float), self._label.bind(values))
+
+    def items(self) -> Iterator[tuple[Any, Any]]:
+        """Each index with its `QuantumProbability`, or with NaN if its evidence is impossible."""
+        for key, classical in zip(keys_of(self.variables), self.classical, strict=True):
+            yield key, math.nan if classical != classical else self[key]
+
+    def __iter__(self) -> Iterator[Any]:
+        return (probability for _, probability in self.items())
+
+    def __len__(self) -> int:
+        return math.prod(variable.size for variable in self.variables)
+
+    def _sheet(self) -> Sheet:
+        title = f"{self._label}, {count(self.n_phases)} phases"
+        return self.classical._sheet(title, "Classical P" if self.n_phases else "P")

@@ -1,0 +1,118 @@
+"""The sympy formulas of interference."""
+
+from collections.abc import Sequence
+from functools import lru_cache
+from itertools import combinations
+
+import numpy as np
+import sympy
+
+from aimaq.core.errors import check_size
+from aimaq.core.numbers import Array, Expr, to_sympy
+from aimaq.quantum.amplitudes import Amplitudes, SharedAmplitudes
+
+MAX_EXPANDED_PATHS = 128
+MAX_COMPACT_PATHS = 2**14
+MAX_TERMS = 2**17  # over all the outcomes together
+
+
+def phase_symbols(name: str, count: int) -> tuple[Expr, ...]:
+    check_size(count, "Naming the phases", "Use n_phases and evaluate.", 2**20, "symbols")
+    return _symbols(name, count) if count <= 1024 else _symbols.__wrapped__(name, count)
+
+
+@lru_cache(maxsize=64)
+def _symbols(name: str, count: int) -> tuple[Expr, ...]:
+    return tuple(sympy.Symbol(f"{name}_{i}", real=True) for i in range(1, count + 1))
+
+
+def check_expandable(amplitudes: Amplitudes) -> None:
+    advice = "Use .compact, which is linear in size, or evaluate."
+    check_size(amplitudes.width, "The expanded formula", advice, MAX_EXPANDED_PATHS, "paths")
+
+
+def check_compact(amplitudes: Amplitudes) -> None:
+    advice = "Use evaluate, bounds or solve, which need no formula."
+    check_size(amplitudes.width, "The compact formula", advice, MAX_COMPACT_PATHS, "paths")
+    terms = amplitudes.width * len(amplitudes.classical)
+    check_size(terms, "The compact formula", advice, MAX_TERMS, "terms")
+
+
+def path_phases(index: Array, phases: Sequence[Expr]) -> list[Expr]:
+    """theta(m, h) for each path h of one outcome."""
+    return [sympy.Add(*(phases[i] for i in numbers)) for numbers in index]
+
+
+def expanded(amplitudes: Amplitudes, weights: Array, phases: Sequence[Expr]) -> tuple[Expr, Expr]:
+    """The weighted sum of the |A(m)|^2, as its classical part and its cos terms."""
+    check_expandable(amplitudes)
+    if (
+        not isinstance(amplitudes, SharedAmplitudes)
+        or amplitudes.classical.dtype == object
+        or weights.dtype == object
+    ):
+        terms = len(weights) * amplitudes.width**2 // 2
+        check_size(terms, "The expanded formula", "Use .compact or evaluate.", MAX_TERMS, "terms")
+    joint, index = amplitudes.listed()
+    rows = np.flatnonzero(weights != 0)
+    terms = []
+    for group, numbers in (
+        [(rows, index[0])] if len(index) == 1 else [([m], index[m]) for m in rows]
+    ):
+        theta, strengths = path_phases(numbers, phases), _strengths(joint[group], weights[group])
+        for j, k in combinations(range(len(theta)), 2):
+            if strengths[j, k] != 0:
+                terms.append(sympy.sympify(strengths[j, k], strict=True) * _cos(theta[j], theta[k]))
+    classical = weights[rows].astype(object) @ amplitudes.classical[rows].astype(object)
+    return to_sympy(classical), sympy.Add(*terms)
+
+
+def _strengths(joint: Array, weights: Array) -> Array:
+    """The factor of cos(theta_j - theta_k): twice the weighted sum of sqrt(P(m, j) P(m, k))."""
+    if joint.dtype != object and weights.dtype != object:
+        return np.asarray(2 * (np.sqrt(joint).T * weights) @ np.sqrt(joint)).astype(object)
+    strengths = np.zeros((joint.shape[1],) * 2, object)
+    for j, k in combinations(range(joint.shape[1]), 2):
+        roots = (sympy.sqrt(to_sympy(p * q)) for p, q in joint[:, [j, k]])
+        strengths[j, k] = sympy.Add(
+            *(2 * to_sympy(w) * r for w, r in zip(weights, roots, strict=True))
+        )
+    return strengths
+
+
+def _cos(x: Expr, y: Expr) -> Expr:
+    if x.is_Symbol and y.is_Symbol and x.name != y.name:
+        # sympy spends most of its time on finding this very form: the first name is positive.
+        return sympy.cos(x - y if x.name < y.name else y - x, evaluate=False)
+    return sympy.cos(x - y)
+
+
+def compact(amplitudes: Amplitudes, phases: Sequence[Expr]) -> list[Expr]:
+    """Each |A(m)|^2, as the squares of its real and imaginary parts."""
+    check_compact(amplitudes)
+    joint, index = amplitudes.listed()
+    intensities, waves = [], None
+    for m, row in enumerate(joint):
+        if waves is None or len(index) > 1:
+            theta = path_phases(index[m], phases)
+            waves = [
+                [f(x, evaluate=not x.is_Symbol) for x in theta] for f in (sympy.cos, sympy.sin)
+            ]
+        lengths = {h: sympy.sqrt(to_sympy(p)) for h, p in enumerate(row) if p != 0}
+        parts = (sympy.Add(*(length * wave[h] for h, length in lengths.items())) for wave in waves)
+        intensities.append(sympy.Add(*(_power(part, 2) for part in parts)))
+    return intensities
+
+
+def weighted_sum(weights: Array, terms: Sequence[Expr]) -> Expr:
+    pairs = zip(weights, terms, strict=True)
+    return sympy.Add(*(term if w == 1 else to_sympy(w) * term for w, term in pairs if w != 0))
+
+
+def ratio(top: Expr, bottom: Expr) -> Expr:
+    return top * _power(bottom, -1)
+
+
+def _power(base: Expr, exponent: int) -> Expr:
+    # A long sum has nothing to simplify, but sympy would question each term.
+    return sympy.Pow(base, exponent, evaluate=not (base.is_Add and len(base.args) > 8))

@@ -1,0 +1,228 @@
+"""Probabilities and expectations that carry interference terms."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Sequence
+from functools import cached_property
+from typing import Any, Self
+
+import numpy as np
+
+from aimaq.core import numbers
+from aimaq.core.derivation import Derivation
+from aimaq.core.display import latex_text, shorten, show
+from aimaq.core.errors import AimaqError, ImpossibleEvidenceError, TooLargeError, count
+from aimaq.core.numbers import Array, Expr, Number
+from aimaq.quantum.operators import FormulaLike
+from aimaq.quantum.quantity import PhaseQuantity, vanishing
+
+MAX_READABLE_TERMS = 64  # a notebook shows a longer formula only when asked for .expr
+
+
+class QuantumExpectation(PhaseQuantity, FormulaLike):
+    """An expected value that depends on phases. It works wherever a sympy formula does.
+
+    Symbols and formulas are built only when asked for, so numeric work never touches sympy.
+    """
+
+    @cached_property
+    def phases(self) -> tuple[Expr, ...]:
+        """One real sympy symbol for each of the `paths`: theta_1, theta_2, ..."""
+        from aimaq.quantum.formulas import phase_symbols
+
+        for symbol in self._parameters:
+            if re.fullmatch(rf"{self._name}_\d+", symbol.name):
+                raise AimaqError(
+                    f"The tables hold a symbol {symbol}, which reads as a phase. Name it "
+                    'differently, or rename the phases with .rename("phi").'
+                )
+        return phase_symbols(self._name, self.n_phases)
+
+    @cached_property
+    def _parameters(self) -> set[Expr]:
+        return self._amplitudes.free_symbols | numbers.free_symbols(self._utilities)
+
+    @property
+    def free_symbols(self) -> set[Expr]:
+        """The symbols of the formula: those of the tables, and the phases that matter."""
+        if self.is_constant or self._is_short():
+            return set(self.expr.free_symbols)
+        return self._parameters | set(self.phases)
+
+    @cached_property
+    def expr(self) -> Expr:
+        """The normalised formula, with its cos terms. It takes up to 128 paths."""
+        from aimaq.quantum.formulas import ratio
+
+        if self.is_constant:
+            return numbers.to_sympy(self.classical)
+        return ratio(self.numerator, self.normalizer)
+
+    @cached_property
+    def compact(self) -> Expr:
+        """The same value as squared sums of cos and sin. It takes up to 16,384 paths."""
+        from aimaq.quantum.formulas import check_compact
+
+        if self.is_constant:
+            return self.expr
+        check_compact(self._amplitudes)
+        return self._compact(self.phases)
+
+    @property
+    def numerator(self) -> Expr:
+        """The formula before it is normalised: the classical part plus the `interference`."""
+        return sum(self._numerator)
+
+    @property
+    def interference(self) -> Expr:
+        """The cos terms of the `numerator`."""
+        return self._numerator[1]
+
+    @cached_property
+    def normalizer(self) -> Expr:
+        """What the `numerator` is divided by: the total weight of all outcomes."""
+        return sum(self._parts(np.ones(len(self._utilities))))
+
+    @cached_property
+    def _numerator(self) -> tuple[Expr, Expr]:
+        return self._parts(self._utilities)
+
+    def _parts(self, weights: Array, phases: Sequence[Expr] | None = None) -> tuple[Expr, Expr]:
+        from aimaq.quantum.formulas import check_expandable, expanded
+
+        check_expandable(self._amplitudes)
+        weights = numbers.unify([weights, self._amplitudes.classical])[0]
+        return expanded(self._amplitudes, weights, self.phases if phases is None else phases)
+
+    def _expanded(self, phases: Sequence[Expr]) -> Expr:
+        from aimaq.quantum.formulas import ratio
+
+        ones = np.ones(len(self._utilities))
+        return ratio(sum(self._parts(self._utilities, phases)), sum(self._parts(ones, phases)))
+
+    def _compact(self, phases: Sequence[Expr]) -> Expr:
+        from aimaq.quantum.formulas import compact, ratio, weighted_sum
+
+        intensities = compact(self._amplitudes, phases)
+        utilities = numbers.unify([self._utilities, self._amplitudes.classical])[0]
+        total = weighted_sum(np.ones(len(utilities)), intensities)
+        return ratio(weighted_sum(utilities, intensities), total)
+
+    def _is_short(self) -> bool:
+        return self._amplitudes.width**2 * len(self._utilities) <= 2 * MAX_READABLE_TERMS
+
+    def subs(self, *substitutions: Any, **named: Any) -> Any:
+        """Give values to phases or to the tables' symbols, as symbols or by name.
+
+        With every phase given it is a number, which is exact if tables and angles are. With some
+        of them it is a sympy formula. With none it is a quantity like this one.
+        """
+        pairs = numbers.substitution_pairs(substitutions, named)
+        values = numbers.resolve(pairs, self._parameters | set(self.phases))
+        if parameters := {s: values.pop(s) for s in self._parameters & values.keys()}:
+            amplitudes = self._amplitudes.subs(parameters)
+            if not amplitudes.possible.any():
+                raise ImpossibleEvidenceError(
+                    f"These values make the evidence of {self.label} impossible."
+                )
+            utilities = numbers.substitute(self._utilities, parameters)
+            quantity = type(self)(amplitudes, utilities, self._label, self._name)
+            return quantity._at_phases(values) if values else quantity
+        return self._at_phases(values) if values or not self.n_phases else self
+
+    def _at_phases(self, values: dict[Expr, Expr]) -> Number:
+        if self._parameters and self.is_constant:
+            return self.classical
+        phases = [values.get(symbol, symbol) for symbol in self.phases]
+        numeric = all(phase.is_number for phase in phases)
+        if numeric and not self._parameters:
+            if any(phase.is_real is not True for phase in phases):
+                raise AimaqError("The angles must be finite real numbers, in radians.")
+            value = self.evaluate(np.array(phases, float))
+            if self._amplitudes.classical.dtype != object or any(x.is_Float for x in phases):
+                return value
+        if self.is_constant:
+            return self.classical
+        try:
+            formula = (
+                self._expanded(phases) if self._is_short() or not numeric else self._compact(phases)
+            )
+        except TooLargeError:
+            if numeric and not self._parameters:
+                return value
+            formula = self._compact(phases)
+        if formula.has(numbers.to_sympy(np.nan), numbers.to_sympy(1) / 0):
+            raise vanishing()
+        return numbers.tidy(formula) if numeric else formula
+
+    def rename(self, name: str) -> Self:
+        """The same quantity, with its phases called `name`_1, `name`_2, ..."""
+        if not (isinstance(name, str) and name.isidentifier()):
+            raise AimaqError(f'Found the name {name!r}, but expected one word, such as "phi".')
+        return type(self)(self._amplitudes, self._utilities, self._label, name)
+
+    def derivation(self) -> Derivation:
+        """The steps from Born's rule to `expr`, with the model's own names and numbers."""
+        from aimaq.quantum.derivations import derive_quantity
+
+        return derive_quantity(self)
+
+    def _check_same_phases(self, other: QuantumExpectation) -> None:
+        if self._name != other._name or self.is_constant or other.is_constant:
+            return
+        if self.paths != other.paths:
+            raise AimaqError(
+                f"The phases {self._name}_1, ... belong to {self.paths} in {self.label}, but to "
+                f'{other.paths} in {other.label}. Keep them apart with .rename("phi") on one.'
+            )
+
+    def __eq__(self, other: object) -> bool:
+        if not isinstance(other, QuantumExpectation):
+            return (
+                bool(self._plain() == other)
+                if self.is_constant or numbers.is_sympy(other)
+                else False
+            )
+        if self is other or self.is_constant or other.is_constant:
+            return self is other or (
+                self.is_constant == other.is_constant and self.classical == other.classical
+            )
+        return self.paths == other.paths and bool(self.compact == other.compact)
+
+    def __hash__(self) -> int:
+        return hash(self.classical)
+
+    def __str__(self) -> str:
+        return show(self.classical) if self.is_constant else repr(self)
+
+    def __repr__(self) -> str:
+        value = shorten(show(self.classical))
+        if not self.n_phases:
+            return value
+        phases = f"{count(self.n_phases)} phase{'s' * (self.n_phases > 1)}"
+        return f"<{shorten(self.label)}: classical {value}, {phases}>"
+
+    def _repr_latex_(self) -> str | None:
+        if not self._is_short():
+            return None
+        from aimaq.core.printing import as_latex
+
+        return f"$${latex_text(shorten(self.label))} = {as_latex(self.expr)}$$"
+
+
+class QuantumProbability(QuantumExpectation):
+    """A probability that depends on phases. Quantum models return it from `prior` and `posterior`.
+
+    >>> from aimaq import QuantumFullJointModel, datasets
+    >>> model = QuantumFullJointModel.from_model(datasets.two_stage_gamble())
+    >>> p = model.prior(model["Second"].eq("play"))
+    >>> p.phases, p.paths
+    ((theta_1, theta_2), (First=win, First=lose))
+    >>> p.interference.n(4)
+    0.5831*cos(theta_1 - theta_2)
+    >>> p.bounds()
+    Bounds(low=0.408452, high=0.591548, certified=True)
+    >>> p.solve(0.42).angles.round(4)
+    array([0.    , 3.0937])
+    """

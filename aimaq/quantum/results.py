@@ -1,0 +1,60 @@
+"""What a search over the phases returns."""
+
+from typing import Any, Self
+
+import numpy as np
+
+from aimaq.core.immutable import Immutable
+from aimaq.core.numbers import Array, Expr, read_only
+
+
+class Solution(Immutable):
+    """A `value`, and `angles` that give it. It is `certified` if proven, and not just found.
+
+    An extreme can be a limit that no angles attain. The angles then come close to it.
+    """
+
+    def __init__(self, value: float, angles: Array, certified: bool, name: str = "theta") -> None:
+        self.value = value
+        self.angles = read_only(angles)
+        self.certified = certified
+        self._name = name
+
+    @property
+    def substitutions(self) -> dict[Expr, float]:
+        """The angles by phase symbol, ready for `subs`."""
+        from aimaq.quantum.formulas import phase_symbols
+
+        symbols = phase_symbols(self._name, len(self.angles))
+        return dict(zip(symbols, self.angles.tolist(), strict=True))
+
+    def __repr__(self) -> str:
+        angles = np.array2string(
+            self.angles, precision=4, threshold=16, separator=", ", suppress_small=True
+        )
+        return f"Solution(value={self.value:.6g}, angles={angles}, certified={self.certified})"
+
+
+class Bounds(Immutable, tuple[float, float]):
+    """The pair (`low`, `high`). If it is not `certified`, the true range may be wider."""
+
+    certified: bool
+
+    def __new__(cls, low: float, high: float, certified: bool) -> Self:
+        bounds = super().__new__(cls, (low, high))
+        bounds.certified = certified
+        return bounds
+
+    @property
+    def low(self) -> float:
+        return self[0]
+
+    @property
+    def high(self) -> float:
+        return self[1]
+
+    def __getnewargs__(self) -> tuple[Any, ...]:
+        return (*self, self.certified)
+
+    def __repr__(self) -> str:
+        return f"Bounds(low={self.low:.6g}, high={self.high:.6g}, certified={self.certified})"

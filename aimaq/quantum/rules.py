@@ -1,0 +1,127 @@
+"""Published rules that choose the interference without data, and the coefficient that measures it."""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+
+from aimaq.core.errors import AimaqError
+from aimaq.core.numbers import Array, Number, as_floats, is_real
+from aimaq.quantum.amplitudes import SharedAmplitudes
+from aimaq.quantum.probability import QuantumProbability
+
+
+class Prediction(NamedTuple):
+    """What a rule predicts."""
+
+    value: float
+    """The probability."""
+    theta: float | None = None
+    """The difference of the two phases, if the rule chooses one."""
+
+
+class InterferenceCoefficient(float):
+    """Khrennikov's coefficient: cos(theta) within [-1, 1], and otherwise +-cosh(theta)."""
+
+    @property
+    def value(self) -> float:
+        return float(self)
+
+    @property
+    def kind(self) -> str:
+        """ "trigonometric" or "hyperbolic"."""
+        return "trigonometric" if abs(self) <= 1 else "hyperbolic"
+
+    @property
+    def theta(self) -> float:
+        return math.acos(self) if abs(self) <= 1 else math.acosh(abs(self))
+
+
+def similarity_rule(p: QuantumProbability) -> Prediction:
+    """The similarity heuristic of Moreira & Wichert (2016).
+
+    It reads the phase off the triangle of the two outcomes' probability vectors. The result
+    depends on which outcome `p` asks for: the two predictions need not add up to 1.
+
+    >>> from aimaq import QuantumFullJointModel, RandomVariable
+    >>> A, B = RandomVariable("A"), RandomVariable("B")
+    >>> p = QuantumFullJointModel([0.435, 0.065, 0.37, 0.13], A, B).prior(B.eq(True))
+    >>> [round(x, 4) for x in similarity_rule(p)]
+    [0.7208, 2.7393]
+    """
+    a, b = _two_paths(p, "The similarity rule")
+    if p.is_constant:
+        raise AimaqError(
+            "The similarity rule needs a triangle, but the two outcomes' probabilities are "
+            "proportional. The phases cancel, so use .classical."
+        )
+    opposite_a, opposite_b, between = _angle(-b, a - b), _angle(-a, b - a), _angle(a, b)
+    similarity = (between - opposite_b) / opposite_a
+    theta = math.pi - (0 if similarity < 0 else between / 2 if similarity > 0.2 else between)
+    return Prediction(p.evaluate([0, theta]), theta)
+
+
+def quarter_rule(p: QuantumProbability, sign: int) -> Prediction:
+    """The quarter law of Yukalov & Sornette: 1/4 more for an attractive option (+1), or less (-1)."""
+    _two_paths(p, "The quarter law")
+    if isinstance(sign, bool) or sign not in (-1, 1):
+        raise AimaqError(
+            f"Found the sign {sign!r}, but expected +1 (attractive) or -1 (repulsive)."
+        )
+    value = float(p.classical) + sign / 4
+    if not -1e-12 <= value <= 1 + 1e-12:
+        raise AimaqError(
+            f"The quarter law gives {value:.6g}, which is no probability. It does not apply to a "
+            f"classical value of {float(p.classical):.6g} with the sign {sign:+}."
+        )
+    return Prediction(min(max(value, 0.0), 1.0))
+
+
+def belief_entropy_rule(p: QuantumProbability) -> Prediction:
+    """The rule of Huang, Yang & Jiang (2019): cos(theta) is the entropy of the belief distances."""
+    cosine = 0.0
+    for amplitudes in np.sqrt(_two_paths(p, "The belief entropy rule")):
+        x, y = sorted(amplitudes.tolist(), key=lambda amplitude: abs(amplitude - 0.5))
+        if abs(x + y - 1) < 1e-12:
+            raise AimaqError(
+                "The belief entropy rule divides by 0 here, since an outcome's two amplitudes add "
+                "up to 1. It does not apply."
+            )
+        distance = abs(x + (x - y) / abs(x + y - 1))
+        cosine += distance * math.log2(distance) if distance else 0
+    if abs(cosine) > 1:
+        raise AimaqError(
+            f"The belief entropy rule gives cos(theta) = {cosine:.3g}, but a cosine lies between "
+            "-1 and 1. It does not apply to these probabilities."
+        )
+    return Prediction(p.evaluate([0, math.acos(cosine)]), math.acos(cosine))
+
+
+def interference_coefficient(p: QuantumProbability, observed: Number) -> InterferenceCoefficient:
+    """How far `observed` is from the classical value, in units of 2 sqrt(a1 a2) (Khrennikov)."""
+    a, _ = _two_paths(p, "The interference coefficient")
+    if not (is_real(observed) and 0 <= observed <= 1):
+        raise AimaqError(f"Found the observed value {observed!r}, but expected 0 to 1.")
+    if not a.all():
+        raise AimaqError("The interference coefficient needs two paths, but one has probability 0.")
+    return InterferenceCoefficient((float(observed) - a.sum()) / (2 * math.sqrt(a.prod())))
+
+
+def _two_paths(p: QuantumProbability, rule: str) -> Array:
+    """The probabilities, path by path, of the query and of its complement."""
+    if not isinstance(p, QuantumProbability):
+        raise TypeError(f"{rule} takes a QuantumProbability, but found a {type(p).__name__}.")
+    amplitudes, outcomes = p._amplitudes, len(p._utilities)
+    if amplitudes.width != 2 or outcomes != 2 or p._utilities.sum() != 1:
+        raise AimaqError(
+            f"{rule} is defined for one of two outcomes, with two paths. But {p.label} covers "
+            f"{p._utilities.sum():.0f} of {outcomes} outcome(s), with {amplitudes.width} path(s)."
+        )
+    if not isinstance(amplitudes, SharedAmplitudes):
+        raise AimaqError(f'{rule} is defined for one shared phase difference. Use phases="shared".')
+    joint = as_floats(amplitudes.joint, rule)[np.argsort(-p._utilities)]
+    return np.asarray(joint / joint.sum())
+
+
+def _angle(u: Array, v: Array) -> float:
+    return math.atan2(abs(u[0] * v[1] - u[1] * v[0]), u @ v)

@@ -1,0 +1,127 @@
+import pickle
+from fractions import Fraction
+
+import numpy as np
+import pytest
+
+from aimaq import (
+    AimaqError,
+    ArbitraryTokenDomain,
+    BooleanDomain,
+    DerivedVariable,
+    Domain,
+    FiniteDomain,
+    FiniteIntegerDomain,
+    FullJointDistributionModel,
+    RandomVariable,
+    TooLargeError,
+    datasets,
+)
+
+Cavity = RandomVariable("Cavity")
+Weather = RandomVariable("Weather", ["sunny", "rain"])
+Die1, Die2 = datasets.dice().representation
+
+
+def test_the_domain_fits_the_values():
+    assert type(Cavity.domain) is BooleanDomain
+    assert type(Die1.domain) is FiniteIntegerDomain
+    assert type(Weather.domain) is ArbitraryTokenDomain
+    assert (Die1.domain.is_ordered, Weather.domain.is_ordered) == (True, False)
+    assert (Die1.domain.offset(3), Die1.domain.value_at(0), Die1.domain.size) == (2, 1, 6)
+
+
+def test_equality_is_by_name_and_ordered_domain():
+    assert Weather == RandomVariable("Weather", ("sunny", "rain"))
+    assert Weather != RandomVariable("Weather", ["rain", "sunny"])
+    assert Cavity != RandomVariable("Cavity", [1, 0])
+    assert Die1 + Die2 == Die1 + Die2
+    assert DerivedVariable("F", max, Die1, Die2) != DerivedVariable("F", min, Die1, Die2)
+
+
+@pytest.mark.parametrize(
+    ("variable", "value"),
+    [(Weather, "suny"), (Cavity, 1), (Cavity, "True"), (Die1, True), (Die1, "1"), (Die1, [1]),
+     (RandomVariable("S", ["True", "False"]), True)],
+)  # fmt: skip
+def test_a_value_outside_the_domain_lists_the_choices(variable, value):
+    with pytest.raises(AimaqError, match=f"Choose one of: {variable.values[0]!r}"):
+        variable.eq(value)
+
+
+def test_numpy_scalars_count_as_their_values():
+    assert Cavity.eq(np.True_) == Cavity.eq(True)
+    assert Die1.eq(np.int64(3)) == Die1.eq(3)
+    assert Weather.eq(np.str_("rain")) == Weather.eq("rain")
+    assert RandomVariable("Die1", np.arange(1, 7)) == Die1
+    assert (np.int64(2) * Die1).values == (2, 4, 6, 8, 10, 12)
+
+
+@pytest.mark.parametrize("values", [["a", "a"], [], [1, 1.0], [float("nan")]])
+def test_bad_domains(values):
+    with pytest.raises(AimaqError):
+        RandomVariable("X", values)
+
+
+@pytest.mark.parametrize("values", ["abc", {"a", "b"}, 3])
+def test_a_domain_needs_an_order(values):
+    with pytest.raises(TypeError, match="list"):
+        RandomVariable("X", values)
+
+
+def test_a_huge_domain_or_function_is_refused_at_once():
+    with pytest.raises(TooLargeError):
+        RandomVariable("X", range(10**12))
+    with pytest.raises(TooLargeError, match="in steps"):
+        DerivedVariable("S", max, *(RandomVariable(f"X{i}") for i in range(40)))
+
+
+def test_arithmetic_and_comparison():
+    dice = datasets.dice()
+    assert dice.prior((Die1 + Die2).eq(11)) == Fraction(1, 18)
+    assert dice.prior((Die1 - Die1).eq(0)) == 1
+    assert dice.prior(7 - Die1 > Die2) == Fraction(15, 36)
+    assert dice.prior(Die1 * Die2 >= 24.5) == Fraction(4, 36)
+    assert dice.expectation(sum([Die1, -Die2, 3 * Die1])) == Fraction(21, 2)
+    assert str((Die1 + 1) * Die2 - (Die1 - 2)) == "(Die1 + 1) * Die2 - (Die1 - 2)"
+
+
+def test_tokens_compare_by_position_only_if_ordered():
+    Size = RandomVariable("Size", ArbitraryTokenDomain("small", "medium", "large", ordered=True))
+    assert FullJointDistributionModel([0.5, 0.25, 0.25], Size).prior(Size > "small") == 0.5
+    with pytest.raises(TypeError, match="no order"):
+        _ = Weather < "rain"
+    with pytest.raises(TypeError, match="needs numbers"):
+        Weather + 1
+
+
+def test_users_subclasses_work():
+    class Coin(FiniteDomain):
+        @property
+        def possible_values(self):
+            return ["heads", "tails"]
+
+    class Toss(RandomVariable):
+        def __init__(self, number):
+            self.number = number
+            super().__init__(f"Toss{number}", Coin())
+
+    model = FullJointDistributionModel([0.25] * 4, Toss(1), Toss(2))
+    assert model.prior(Toss(1).eq(Toss(2))) == 0.5
+
+
+def test_an_infinite_domain_cannot_be_tabled():
+    class Reals(Domain):
+        is_finite, is_ordered, size = False, True, float("inf")
+
+    with pytest.raises(AimaqError, match="FiniteDomain"):
+        FullJointDistributionModel([1], RandomVariable("X", Reals()))
+
+
+def test_variables_are_immutable_and_pickle_without_their_function():
+    with pytest.raises(AttributeError, match="immutable"):
+        Weather.name = "Climate"
+    with pytest.raises(AttributeError, match="immutable"):
+        Weather.size = 3
+    Total = DerivedVariable("Total", lambda a, b: a + b, Die1, Die2)
+    assert pickle.loads(pickle.dumps(Total)) == Total
