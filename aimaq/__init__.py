@@ -4,8 +4,10 @@ from importlib import import_module
 from types import ModuleType
 from typing import TYPE_CHECKING
 
+from aimaq.classical.cpt import CPT
 from aimaq.classical.full_joint import FullJointDistributionModel
 from aimaq.classical.model import ClassicalModel
+from aimaq.classical.network import BayesianNetwork
 from aimaq.core.derivation import Derivation
 from aimaq.core.domain import (
     ArbitraryTokenDomain,
@@ -28,19 +30,26 @@ from aimaq.core.proposition import (
 )
 from aimaq.core.table import ProbabilityTable
 from aimaq.core.variable import DerivedVariable, RandomVariable
+from aimaq.decision.diagram import InfluenceDiagram
+from aimaq.decision.nodes import Decision, Utility
+from aimaq.decision.quantum import QuantumInfluenceDiagram
 from aimaq.quantum.distribution import QuantumDistribution
 from aimaq.quantum.model import QuantumFullJointModel
+from aimaq.quantum.network import QuantumBayesianNetwork
 from aimaq.quantum.probability import QuantumExpectation, QuantumProbability
 
 __version__ = "0.1.0"
 
 __all__ = [
+    "CPT",
     "AimaqError",
     "ArbitraryTokenDomain",
     "AssignmentProposition",
+    "BayesianNetwork",
     "BooleanDomain",
     "ClassicalModel",
     "ConjunctiveProposition",
+    "Decision",
     "Derivation",
     "DerivedVariable",
     "DisjunctiveProposition",
@@ -50,18 +59,22 @@ __all__ = [
     "FiniteIntegerDomain",
     "FullJointDistributionModel",
     "ImpossibleEvidenceError",
+    "InfluenceDiagram",
     "IntegerSumProposition",
     "NotProposition",
     "ProbabilityModel",
     "ProbabilityTable",
     "Proposition",
+    "QuantumBayesianNetwork",
     "QuantumDistribution",
     "QuantumExpectation",
     "QuantumFullJointModel",
+    "QuantumInfluenceDiagram",
     "QuantumProbability",
     "RandomVariable",
     "SubsetProposition",
     "TooLargeError",
+    "Utility",
 ]
 
 _SUBPACKAGES = ("belief", "datasets", "dynamics", "fitting", "formats", "hilbert", "plots")

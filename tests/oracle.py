@@ -7,7 +7,7 @@ from itertools import product
 
 import numpy as np
 
-from aimaq import DerivedVariable, Proposition, RandomVariable
+from aimaq import CPT, BayesianNetwork, DerivedVariable, Proposition, RandomVariable
 
 
 def worlds(variables):
@@ -44,6 +44,31 @@ def random_joint(rng, variables, zeros=0.0):
     values[rng.random(values.shape) < zeros] = 0
     values.flat[rng.integers(values.size)] += 0.1
     return values / values.sum()
+
+
+def random_cpt(rng, variable, parents, zeros=0.0):
+    n_rows = math.prod(parent.size for parent in parents)
+    return CPT(variable, [random_joint(rng, [variable], zeros) for _ in range(n_rows)], *parents)
+
+
+def random_network(rng, variables, zeros=0.0, density=0.4):
+    """A network whose order of variables is not that of its arrows."""
+    order = [variables[i] for i in rng.permutation(len(variables))]
+    cpts = {
+        v: random_cpt(rng, v, [p for p in order[:i] if rng.random() < density][:4], zeros)
+        for i, v in enumerate(order)
+    }
+    return BayesianNetwork([cpts[v] for v in variables])
+
+
+def entry(cpt, world):
+    return cpt.values[tuple(v.values.index(world[v]) for v in (*cpt.parents, cpt.variable))]
+
+
+def joint_of(network):
+    return [
+        math.prod(entry(cpt, w) for cpt in network.cpts) for w in worlds(network.representation)
+    ]
 
 
 def pick(rng, items):

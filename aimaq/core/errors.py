@@ -3,6 +3,7 @@
 import math
 from collections.abc import Iterable
 from itertools import islice
+from numbers import Integral
 
 MAX_CELLS = 2**27  # 1 GiB of floats
 MAX_AXES = 60  # numpy allows 64, and batches need a few
@@ -28,6 +29,14 @@ def check_size(
         raise TooLargeError(
             f"{what} needs {count(size)} {of}, but the limit is {limit:,}. {advice}"
         )
+
+
+def check_count(number: object, name: str, least: int = 1) -> None:
+    """Refuse an argument that is not a whole number, or is below `least`."""
+    if isinstance(number, bool) or not isinstance(number, Integral):
+        raise TypeError(f"Found {name}={number!r}, but expected a whole number.")
+    if int(number) < least:
+        raise AimaqError(f"Found {name}={number}, but expected {least} or more.")
 
 
 def count(number: int) -> str:

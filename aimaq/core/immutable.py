@@ -1,7 +1,7 @@
 """Objects that do not change once they are built."""
 
 from functools import cached_property
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 
@@ -27,6 +27,12 @@ class Immutable:
 
     def _is_cached(self, name: str) -> bool:
         return type(getattr(type(self), name, None)) is cached_property
+
+    def _with(self, **changes: Any) -> Self:
+        """A copy with other attributes, and without the caches."""
+        copy = object.__new__(type(self))
+        copy.__setstate__(self.__getstate__() | changes)
+        return copy
 
     def __getstate__(self) -> dict[str, Any]:
         # Caches are rebuilt on demand, so what is stored does not depend on them.

@@ -173,10 +173,7 @@ class ProbabilityModel(Immutable, Tabular, ABC):
         if query.given_axes:
             totals = grid.collect(weights, query.given_axes, query.given)
             return _table(joint, query.axes) / _table(totals, query.given_axes)
-        joint = np.asarray(joint / total, joint.dtype)
-        return _table(
-            numbers.each(numbers.tidy, joint) if joint.dtype == object else joint, query.axes
-        )
+        return _table(numbers.tidied(np.asarray(joint / total, joint.dtype)), query.axes)
 
     def _sheet(self) -> Sheet:
         rows = ([v, listing(v.values)] for v in self.representation)

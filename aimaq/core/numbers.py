@@ -117,7 +117,7 @@ def unify(arrays: Sequence[Array]) -> list[Array]:
     return [piece.reshape(array.shape) for piece, array in zip(pieces, arrays, strict=True)]
 
 
-def zeros(shape: int | tuple[int, ...], like: Array) -> Array:
+def zeros(shape: int | Sequence[int], like: Array) -> Array:
     """Zeros of the kind of number that `like` holds."""
     if like.dtype != object:
         return np.zeros(shape, like.dtype)
@@ -161,6 +161,10 @@ def tidy(value: Number) -> Number:
     else:
         forms.append(sympy.factor(value))
     return min(forms, key=sympy.count_ops)
+
+
+def tidied(values: Array) -> Array:
+    return each(tidy, values) if values.dtype == object else values
 
 
 def is_zero(value: Number) -> bool:

@@ -120,6 +120,10 @@ class Query:
         """The outcomes of the measured variables that the evidence leaves open."""
         return Grid([v for v in self.asked if v not in self.assigned], self.assigned)
 
+    def reported_grid(self) -> Grid:
+        """The `grid` without the variables that are only observed."""
+        return Query(self._model, self.phi, self.evidence).grid()
+
     def bound(self) -> Query:
         """The query itself, which must ask for one number."""
         if self.axes:

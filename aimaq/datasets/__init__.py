@@ -1,5 +1,7 @@
 """Ready-made models and published data. Each function's docstring gives its source."""
 
+from aimaq.datasets.decisions import oil_wildcatter, prisoners_dilemma
+from aimaq.datasets.networks import burglar_alarm, burglar_alarm_tables, burglary, cancer
 from aimaq.datasets.sure_thing import (
     PrisonersDilemmaStudy,
     SureThingStudy,
@@ -12,10 +14,16 @@ from aimaq.datasets.textbook import dentist, dice, meningitis, weather
 __all__ = [
     "PrisonersDilemmaStudy",
     "SureThingStudy",
+    "burglar_alarm",
+    "burglar_alarm_tables",
+    "burglary",
+    "cancer",
     "dentist",
     "dice",
     "gamble_studies",
     "meningitis",
+    "oil_wildcatter",
+    "prisoners_dilemma",
     "prisoners_dilemma_studies",
     "two_stage_gamble",
     "weather",

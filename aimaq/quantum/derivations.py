@@ -10,7 +10,7 @@ import sympy
 from sympy import Abs, Add, I, Mul, Pow, Sum, exp
 
 from aimaq.core.derivation import Derivation, Step
-from aimaq.core.errors import AimaqError, check_size, listing
+from aimaq.core.errors import check_count, check_size, listing
 from aimaq.core.numbers import Expr, to_sympy, unify
 from aimaq.quantum.formulas import MAX_EXPANDED_PATHS, path_phases, phase_symbols
 
@@ -80,10 +80,7 @@ def _amplitude(n: int | Expr, factors: list[str]) -> Expr:
         j = _index("j", n)
         lengths = [sympy.IndexedBase(name, nonnegative=True)[j] for name in factors]
         return Sum(Mul(*lengths) * exp(I * sympy.IndexedBase("theta", real=True)[j]), (j, 1, n))
-    if isinstance(n, bool) or not isinstance(n, int | np.integer | sympy.Integer):
-        raise TypeError(f"n must be a whole number or a sympy Symbol, but found {n!r}.")
-    if n < 1:
-        raise AimaqError(f"Found n = {n}, but expected at least one path.")
+    check_count(n, "n")
     check_size(int(n), "The derivation", "Give a sympy Symbol for n.", MAX_EXPANDED_PATHS, "paths")
     terms = []
     for j, theta in enumerate(phase_symbols("theta", int(n)), 1):

@@ -21,7 +21,7 @@ from aimaq.core.variable import RandomVariable
 from aimaq.quantum.amplitudes import Amplitudes
 from aimaq.quantum.paths import Paths
 from aimaq.quantum.probability import QuantumProbability
-from aimaq.quantum.quantity import as_angles, vanishing
+from aimaq.quantum.quantity import as_point, vanishing
 
 
 class Layout(NamedTuple):
@@ -97,9 +97,7 @@ class QuantumDistribution(Immutable, Tabular):
 
     def evaluate(self, angles: Any = ()) -> ProbabilityTable:
         """The table at one point, with one angle for each phase."""
-        angles = as_angles(angles, self.n_phases)
-        if angles.ndim > 1:
-            raise AimaqError("A distribution takes one point. For a batch, index it first.")
+        angles = as_point(angles, self.n_phases)
         if not self.n_phases:
             return self.classical
         if self._amplitudes.free_symbols:

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import copy
 import math
 from collections.abc import Mapping, Sequence
 from typing import TYPE_CHECKING, Any, ClassVar, Self
@@ -18,12 +17,12 @@ from aimaq.core.grid import Grid
 from aimaq.core.model import ProbabilityModel, Terms, Variables
 from aimaq.core.numbers import Array
 from aimaq.core.query import Query, variables_of
-from aimaq.core.table import shaped
 from aimaq.core.variable import RandomVariable
 from aimaq.quantum.amplitudes import Amplitudes, SharedAmplitudes, WorldAmplitudes
 from aimaq.quantum.distribution import Layout, QuantumDistribution
 from aimaq.quantum.paths import Cells, Paths
 from aimaq.quantum.probability import QuantumProbability
+from aimaq.quantum.quantity import angles_over
 
 if TYPE_CHECKING:
     from aimaq.quantum.state import QuantumState
@@ -86,8 +85,8 @@ class QuantumModel(ProbabilityModel):
         """The superposition of all worlds, with one angle for each, or symbols if none are given."""
         from aimaq.quantum.state import superposition
 
-        if angles is None and self.phases == "world":
-            angles = self._angles
+        if angles is None and self._angles is not None and self.phases != "shared":
+            angles = self._world_angles(Grid(self.representation, {}))
         return superposition(self.classical.joint_distribution(), angles)
 
     def is_valid(self) -> bool:
@@ -108,29 +107,36 @@ class QuantumModel(ProbabilityModel):
         if coherent:
             amplitudes, holds = self._coherent(query)
         else:
-            grid = query.grid()
+            grid = self._grid(query)
             amplitudes, rows = self._outcomes(query, grid)
             holds = grid.mask(query.wanted).ravel()[rows]
         probability = QuantumProbability(amplitudes, holds.astype(float), query.label())
         angles = self._fixed_angles(query, amplitudes, coherent)
         if angles is None:
             return probability
-        if not len(angles) or amplitudes.free_symbols:
-            return (
-                probability.subs(dict(zip(probability.phases, angles, strict=True)))
-                if len(angles)
-                else probability.classical
-            )
+        if not len(angles):
+            return probability.classical
+        if amplitudes.free_symbols:
+            return probability.subs(zip(probability.phases, angles, strict=True))
         return probability.evaluate(angles)
 
     def _distribution(self, query: Query) -> Any:
-        grid = query.grid()
+        grid = self._grid(query)
         amplitudes, rows = self._outcomes(query, grid)
         per_outcome = grid.cells(query.axes), grid.cells(query.given_axes), grid.mask(query.wanted)
         layout = Layout(query.axes, query.given_axes, *(a.ravel()[rows] for a in per_outcome))
         distribution = QuantumDistribution(amplitudes, layout, query.label())
         angles = self._fixed_angles(query, amplitudes, False)
         return distribution if angles is None else distribution.evaluate(angles)
+
+    def _grid(self, query: Query) -> Grid:
+        """The outcomes to list. With nothing unmeasured, the observed variables change nothing."""
+        return (
+            query.reported_grid() if query.observed and self._measures_all(query) else query.grid()
+        )
+
+    def _measures_all(self, query: Query) -> bool:
+        return len(query.asked) == len(self.representation)
 
     def _outcomes(self, query: Query, grid: Grid) -> tuple[Amplitudes, Any]:
         """The amplitudes of the outcomes that satisfy the evidence, and their places in the grid."""
@@ -206,10 +212,13 @@ class QuantumModel(ProbabilityModel):
 
     def _angles_for(self, query: Query, coherent: bool) -> Array:
         worlds, allowed, _ = self._worlds(query)
-        return np.asarray(self._angles.ravel()[worlds.cells(self.representation)[allowed]])
+        return np.asarray(self._world_angles(worlds)[allowed])
+
+    def _world_angles(self, worlds: Grid) -> Array:
+        return np.asarray(self._angles.ravel()[worlds.cells(self.representation)])
 
     def _all_angles(self, angles: Any) -> Array:
-        return _finite(shaped(angles, self.representation, "The list of angles"))
+        return angles_over(angles, self.representation)
 
     def _shared_angles(self, angles: Any) -> dict[tuple[RandomVariable, ...], Array]:
         if not isinstance(angles, Mapping):
@@ -227,14 +236,8 @@ class QuantumModel(ProbabilityModel):
                     f"Found angles for ({listing(hidden)}), but paths follow the model's order. "
                     f"Give them for ({listing(ordered)})."
                 )
-            what = f"The list of angles for {listing(hidden)}"
-            fixed[hidden] = _finite(shaped(values, hidden, what)).ravel()
+            fixed[hidden] = angles_over(values, hidden)
         return fixed
-
-    def _with(self, **changes: Any) -> Self:
-        model = copy.copy(self)
-        model.__dict__.update(changes)
-        return model
 
     def _arrays(self) -> Sequence[Array]:
         return self.classical._arrays()
@@ -246,13 +249,6 @@ class QuantumModel(ProbabilityModel):
         fixed = "" if self._angles is None else ", with fixed angles"
         title = f"{type(self).__name__}, {self.phases} phases{fixed}"
         return self.classical._sheet()._replace(title=title)
-
-
-def _finite(angles: Array) -> Array:
-    angles = numbers.as_floats(angles, "with_angles")
-    if not np.isfinite(angles).all():
-        raise AimaqError("The angles hold NaN or infinity, but expected finite radians.")
-    return angles
 
 
 class QuantumFullJointModel(QuantumModel):

@@ -3,16 +3,18 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from functools import cached_property
 from typing import Any
 
 import numpy as np
 
 from aimaq.core import numbers
-from aimaq.core.errors import AimaqError, check_size
+from aimaq.core.errors import AimaqError, check_count, check_size, listing
 from aimaq.core.immutable import Immutable
 from aimaq.core.numbers import Array, Number
+from aimaq.core.table import shaped
+from aimaq.core.variable import RandomVariable
 from aimaq.quantum import search
 from aimaq.quantum.amplitudes import Amplitudes, Extreme
 from aimaq.quantum.paths import Paths
@@ -25,7 +27,7 @@ ACCURACY = 1e-9
 def as_angles(angles: Any, n_phases: int) -> Array:
     """Finite floats, with one for each phase on the last axis."""
     if not (type(angles) is np.ndarray and angles.dtype == float):
-        angles = numbers.as_floats(numbers.as_array(angles, "The list of angles"), "evaluate")
+        angles = numbers.as_floats(numbers.as_array(angles, "The list of angles"), "An angle")
     if angles.shape[-1:] != (n_phases,):
         raise AimaqError(
             f"Found angles of shape {angles.shape}, but expected ({n_phases},), or (..., {n_phases}) "
@@ -34,6 +36,22 @@ def as_angles(angles: Any, n_phases: int) -> Array:
     if not np.isfinite(angles).all():
         raise AimaqError("The angles hold NaN or infinity, but expected finite radians.")
     return angles  # type: ignore[no-any-return]
+
+
+def as_point(angles: Any, n_phases: int) -> Array:
+    """Like `as_angles`, where a batch makes no sense."""
+    point = as_angles(angles, n_phases)
+    if point.ndim > 1:
+        raise AimaqError(
+            f"Found angles of shape {point.shape}, but expected one point: ({n_phases},)."
+        )
+    return point
+
+
+def angles_over(angles: Any, variables: Sequence[RandomVariable]) -> Array:
+    """One angle for each assignment of `variables`, given flat or nested, as a flat array."""
+    table = shaped(angles, variables, f"The list of angles for {listing(variables)}")
+    return as_angles(table.ravel(), table.size)
 
 
 def vanishing() -> AimaqError:
@@ -126,6 +144,14 @@ class PhaseQuantity(Immutable):
             return self._constant()
         return float(intensities.dot(self._values)) / total if total else math.nan
 
+    def _with_gradient(self, angles: Array) -> tuple[float, Array]:
+        if self.is_constant:
+            return self._constant(), np.zeros(len(angles))
+        intensities, gradient = self._amplitudes.pullback(angles)
+        total = intensities.sum() + search.TINY
+        value = float(intensities @ self._values / total)
+        return value, gradient((self._values - value) / total)
+
     def maximize(self, starts: int | None = None, seed: int = 0) -> Solution:
         """The largest value, with angles that reach it.
 
@@ -144,8 +170,8 @@ class PhaseQuantity(Immutable):
         return Bounds(low.value, high.value, low.certified and high.certified)
 
     def _extreme(self, sign: int, starts: int | None, seed: int) -> Solution:
-        if starts is not None and starts < 1:
-            raise AimaqError(f"Found starts={starts}, but expected 1 or more.")
+        if starts is not None:
+            check_count(starts, "starts")
         if self.is_constant:
             return self._solution(self._constant(), np.zeros(self.n_phases), True)
         utilities = sign * self._values

@@ -25,26 +25,33 @@ def climb(amplitudes: Amplitudes, utilities: Array, start: Array) -> Array:
     It climbs the log odds of the value within its range, which stay steep where a probability is
     near 0 or 1.
     """
-    from scipy.optimize import minimize
-
     possible = utilities[amplitudes.possible]
     gain, loss = utilities - possible.min(), possible.max() - utilities
     classical = amplitudes.classical.astype(float)
     # The odds have no upper bound. Level them off where the value no longer changes.
     loss = loss + gain * 1e-16 * min(1.0, (classical @ loss) / (classical @ gain + TINY))
 
-    def odds_against(angles: Array) -> tuple[float, Array]:
+    def log_odds(angles: Array) -> tuple[float, Array]:
         intensities, gradient = amplitudes.pullback(angles)
-        down, up = intensities @ loss + TINY, intensities @ gain + TINY
-        return float(np.log(down) - np.log(up)), gradient(loss / down - gain / up)
+        up, down = intensities @ gain + TINY, intensities @ loss + TINY
+        return float(np.log(up) - np.log(down)), gradient(gain / up - loss / down)
 
-    options = {
-        "maxiter": 400,
-        "ftol": 1e-14,
-        "gtol": 1e-10,
-        "maxcor": 10 if len(start) < 2**20 else 3,
-    }
-    return np.asarray(minimize(odds_against, start, jac=True, method="L-BFGS-B", options=options).x)
+    return ascend(log_odds, start)
+
+
+def ascend(function: Callable[[Array], tuple[float, Array]], start: Array) -> Array:
+    """A local maximum of a function that also gives its gradient."""
+    from scipy.optimize import minimize
+
+    def negated(angles: Array) -> tuple[float, Array]:
+        value, gradient = function(angles)
+        return -value, -gradient
+
+    if not len(start):
+        return start
+    memory = 10 if len(start) < 2**20 else 3
+    options = {"maxiter": 400, "ftol": 1e-14, "gtol": 1e-10, "maxcor": memory}
+    return np.asarray(minimize(negated, start, jac=True, method="L-BFGS-B", options=options).x)
 
 
 def crossing(

@@ -21,6 +21,17 @@ def values(expressions):
     return [complex(sympy.N(e.xreplace(point))) for e in expressions]
 
 
+def written_out(expr):
+    """sympy's doit leaves a sum whose inner limits depend on its outer index."""
+
+    def terms(function, *limits):
+        *inner, (index, first, last) = limits
+        rest = sympy.Sum(function, *inner) if inner else function
+        return sum(written_out(rest.subs(index, i)) for i in range(first, last + 1))
+
+    return expr.replace(sympy.Sum, terms)
+
+
 @pytest.mark.parametrize("derive", [derive_union, derive_total_probability])
 @pytest.mark.parametrize("paths", [1, 2, 3, 5])
 def test_each_step_equals_the_one_before(derive, paths):
@@ -33,7 +44,7 @@ def test_each_step_equals_the_one_before(derive, paths):
 @pytest.mark.parametrize("derive", [derive_union, derive_total_probability])
 def test_a_symbol_gives_the_double_sum(derive):
     steps = derive(n).steps
-    found = values([step.expr.subs(n, 3).doit().doit() for step in steps])
+    found = values([written_out(step.expr.subs(n, 3)) for step in steps])
     assert len(steps) == 6 and found == approx([found[0]] * 6)
     assert max(len(s.limits) for s in steps[-1].expr.atoms(sympy.Sum)) == 2
     assert not steps[-1].expr.has(sympy.I)
@@ -69,9 +80,9 @@ def test_a_querys_derivation_ends_in_its_formula(p):
 
 
 def test_bad_sizes():
-    with pytest.raises(AimaqError, match="at least one"):
+    with pytest.raises(AimaqError, match="1 or more"):
         derive_union(0)
-    with pytest.raises(TypeError, match="Symbol"):
+    with pytest.raises(TypeError, match="whole number"):
         derive_union("n")
     with pytest.raises(TooLargeError, match="Symbol"):
         derive_union(10**6)

@@ -1,0 +1,267 @@
+"""Bayesian networks."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Iterable, Mapping, Sequence
+from functools import cached_property
+from typing import TYPE_CHECKING, Any, Self
+
+from aimaq.classical.cpt import CPT
+from aimaq.classical.gates import Circuit
+from aimaq.classical.graph import Dag
+from aimaq.classical.inference import Engine
+from aimaq.classical.model import ClassicalModel
+from aimaq.core import numbers
+from aimaq.core.display import Sheet
+from aimaq.core.errors import AimaqError, ImpossibleEvidenceError, listing
+from aimaq.core.grid import shape_of
+from aimaq.core.model import Terms, Variables
+from aimaq.core.numbers import Array, Number
+from aimaq.core.proposition import check_variable
+from aimaq.core.query import Query, variables_of
+from aimaq.core.table import ProbabilityTable
+from aimaq.core.variable import RandomVariable
+
+if TYPE_CHECKING:
+    import networkx
+
+MAX_OUTCOMES = 2**12  # a query with more outcomes goes through gates, not through their table
+
+
+def graph_of(
+    families: Iterable[tuple[RandomVariable, Sequence[RandomVariable]]],
+) -> Dag[RandomVariable]:
+    """The graph of some variables with their parents. What is wrong with it is named."""
+    parents: dict[RandomVariable, Sequence[RandomVariable]] = {}
+    names: dict[str, RandomVariable] = {}
+    for variable, its_parents in families:
+        if variable.name in names:
+            raise AimaqError(f"The variable {variable} is defined twice. Give each name once.")
+        names[variable.name], parents[variable] = variable, its_parents
+    for variable, its_parents in parents.items():
+        check_defined(its_parents, names, f"{variable} has the parent")
+    return Dag(parents)
+
+
+def check_defined(
+    variables: Iterable[RandomVariable], names: Mapping[str, RandomVariable], user: str
+) -> None:
+    for variable in variables:
+        if variable.name not in names:
+            raise AimaqError(f"{user} {variable}, which is not defined. Add a CPT for it.")
+        if names[variable.name] != variable:
+            raise AimaqError(
+                f"{user} {variable} with the values {listing(map(repr, variable.values))}, but it is "
+                f"defined with {listing(map(repr, names[variable.name].values))}. Use one variable."
+            )
+
+
+def listed(items: Any, kind: type, what: str) -> tuple[Any, ...]:
+    """`items` as a tuple, all of which must be of one `kind`."""
+    items = tuple(items) if isinstance(items, Iterable) else (items,)
+    for item in items:
+        if not isinstance(item, kind):
+            raise TypeError(
+                f"{what} takes a list of {kind.__name__}s, but found a {type(item).__name__}."
+            )
+    return items  # type: ignore[no-any-return]
+
+
+class BayesianNetwork(ClassicalModel):
+    """A joint distribution given as one `CPT` for each variable, in any order.
+
+    >>> Burglary, Alarm = RandomVariable("Burglary"), RandomVariable("Alarm")
+    >>> net = BayesianNetwork([
+    ...     CPT(Burglary, [0.02, 0.98]),
+    ...     CPT(Alarm, [[0.95, 0.05], [0.016, 0.984]], Burglary),
+    ... ])
+    >>> net.posterior_distribution(Burglary, Alarm.eq(True))
+    ProbabilityTable(Burglary) <0.547866, 0.452134>
+    """
+
+    cpts: tuple[CPT, ...]
+    """The tables, in the order of `representation`."""
+
+    def __init__(self, cpts: Iterable[CPT]) -> None:
+        cpts = listed(cpts, CPT, "A BayesianNetwork")
+        if not cpts:
+            raise AimaqError("A BayesianNetwork needs at least one CPT, but found none.")
+        pairs = zip(cpts, numbers.unify([cpt.values for cpt in cpts]), strict=True)
+        self.cpts = tuple(
+            c if values is c.values else c._with(values=values) for c, values in pairs
+        )
+        self.representation = tuple(cpt.variable for cpt in cpts)
+        _ = self._graph  # refuses cycles and missing parents now
+
+    @cached_property
+    def _graph(self) -> Dag[RandomVariable]:
+        return graph_of((cpt.variable, cpt.parents) for cpt in self.cpts)
+
+    @cached_property
+    def _engine(self) -> Engine:
+        return Engine(self.cpts)
+
+    def cpt(self, variable: RandomVariable) -> CPT:
+        """The table of a variable."""
+        return self.cpts[self._places[self._node(variable)]]
+
+    def parents(self, variable: RandomVariable) -> tuple[RandomVariable, ...]:
+        """The variables with an arrow to `variable`."""
+        return self.cpt(variable).parents
+
+    def children(self, variable: RandomVariable) -> tuple[RandomVariable, ...]:
+        """The variables with an arrow from `variable`."""
+        return tuple(self._graph.children[self._node(variable)])
+
+    def markov_blanket(self, variable: RandomVariable) -> tuple[RandomVariable, ...]:
+        """The parents, the children and the children's other parents, in the network's order."""
+        families = (self.cpt(v).table.variables for v in (variable, *self.children(variable)))
+        return tuple(sorted(set().union(*families) - {variable}, key=self._places.__getitem__))
+
+    def d_separated(self, x: Variables, y: Variables, given: Variables = ()) -> bool:
+        """Whether the graph alone makes `x` and `y` independent, given the values of `given`.
+
+        >>> from aimaq import datasets
+        >>> net = datasets.burglary()
+        >>> B, E, A = net["Burglary"], net["Earthquake"], net["Alarm"]
+        >>> net.d_separated(B, E), net.d_separated(B, E, given=A)
+        (True, False)
+        """
+        xs, ys, zs = (set(map(self._node, variables_of(side))) for side in (x, y, given))
+        return not self._graph.reachable(xs - zs, zs) & (ys - zs)
+
+    @property
+    def n_parameters(self) -> int:
+        """The number of free parameters in the tables."""
+        return sum(cpt.values.size - cpt.values.size // cpt.variable.size for cpt in self.cpts)
+
+    def to_networkx(self) -> networkx.DiGraph:
+        """The graph. Its nodes are the names, each with its `variable` and `cpt` as data."""
+        import networkx
+
+        graph = networkx.DiGraph()
+        graph.add_nodes_from(
+            (c.variable.name, {"variable": c.variable, "cpt": c}) for c in self.cpts
+        )
+        graph.add_edges_from((p.name, c.variable.name) for c in self.cpts for p in c.parents)
+        return graph
+
+    def marginals(self, *evidence: Terms) -> dict[RandomVariable, ProbabilityTable]:
+        """The posterior distribution of every variable, for about the cost of three queries."""
+        query = Query(self, (), evidence).with_bound_evidence()
+        circuit = Circuit(self._names)
+        assigned = circuit.assign(query.given, query.assigned)
+        network = self._with_gates(circuit)
+        fixed = network._fixed(assigned)
+        if (found := network._engine.marginals(fixed)) is None:
+            raise query.impossible()
+        marginals = {}
+        for variable, node in zip(self.representation, network._engine.sizes, strict=False):
+            if node in fixed:
+                found[node] = numbers.zeros(variable.size, self.cpts[0].values)
+                found[node][fixed[node]] += 1
+            marginals[variable] = ProbabilityTable._of(found[node], (variable,))
+        return marginals
+
+    def is_valid(self) -> bool:
+        return True  # each row was checked when its CPT was built
+
+    def weights(
+        self, asked: Sequence[RandomVariable], assigned: Mapping[RandomVariable, Any]
+    ) -> Array:
+        free = [variable for variable in asked if variable not in assigned]
+        return self._engine.joint(
+            self._codes(free), self._fixed(assigned), proportional=True
+        ).values
+
+    def _joint(
+        self, variables: Sequence[RandomVariable], assigned: Mapping[RandomVariable, Any]
+    ) -> Array:
+        return self._engine.joint(self._codes(variables), self._fixed(assigned)).values
+
+    def _node(self, variable: RandomVariable) -> RandomVariable:
+        check_variable(variable)
+        self._check_variables([variable])
+        return getattr(variable, "original", variable)
+
+    def _codes(self, variables: Iterable[RandomVariable]) -> str:
+        return "".join(map(self._engine.codes.__getitem__, variables))
+
+    def _fixed(self, assigned: Mapping[RandomVariable, Any]) -> dict[str, int]:
+        codes = self._engine.codes
+        return {codes[variable]: variable.offset(value) for variable, value in assigned.items()}
+
+    def _with_gates(self, circuit: Circuit) -> BayesianNetwork:
+        return BayesianNetwork([*self.cpts, *circuit.cpts]) if circuit.cpts else self
+
+    def _is_small(self, query: Query) -> bool:
+        sizes = [variable.size for variable in query.asked if variable not in query.assigned]
+        return len(sizes) <= 12 and math.prod(sizes) <= MAX_OUTCOMES
+
+    def _probability(self, query: Query) -> Number:
+        if self._is_small(query) and not query.given:
+            return super()._probability(query)
+        return self._distribution(query)[()]
+
+    def _distribution(self, query: Query) -> Any:
+        if self._is_small(query):
+            try:
+                return super()._distribution(query)
+            except ImpossibleEvidenceError:
+                if not query.given:  # else it may only have underflowed beside likelier outcomes
+                    raise
+        shape_of(query.axes)
+        circuit = Circuit(self._names)
+        given = circuit.assign(query.given, query.assigned)
+        both = circuit.assign(query.wanted, given)
+        axes, given_axes = circuit.axes(query.axes, both), circuit.axes(query.given_axes, given)
+        network = self._with_gates(circuit)
+        bottom = network._engine.joint(network._codes(given_axes), network._fixed(given))
+        total = self._total(query, numbers.scalar(bottom.values.sum()))
+        top = network._engine.joint(network._codes(axes), network._fixed(both))
+        values = top.values
+        if shift := top.log_scale - bottom.log_scale:
+            values = values * math.exp(min(shift, 700))  # it is only so large if the values are 0
+        divisor = ProbabilityTable._of(bottom.values, query.given_axes) if given_axes else total
+        return ProbabilityTable._of(values, query.axes) / divisor
+
+    def _most_likely(self, query: Query) -> dict[RandomVariable, Any]:
+        if len(query.axes) == 1 and self._is_small(query):
+            return super()._most_likely(query)
+        circuit = Circuit(self._names)
+        assigned = circuit.assign(query.given, query.assigned)
+        nodes = list(map(circuit.node, query.axes))
+        network = self._with_gates(circuit)
+        fixed = network._fixed(assigned)
+        free = network._codes(node for node in nodes if node not in assigned)
+        if (best := network._engine.most_likely(free, fixed)) is None:
+            raise query.impossible()
+        offsets = map((best | fixed).__getitem__, network._codes(nodes))
+        return {axis: axis.values[offset] for axis, offset in zip(query.axes, offsets, strict=True)}
+
+    def _relevant(self, variables: Sequence[RandomVariable]) -> Sequence[RandomVariable]:
+        return sorted(self._graph.ancestors(variables), key=self._places.__getitem__)
+
+    def _factors(self, world: Mapping[RandomVariable, Any]) -> list[Number]:
+        tables = (cpt.table for cpt in self.cpts if cpt.variable in world)
+        return [
+            table[{variable: world[variable] for variable in table.variables}] for table in tables
+        ]
+
+    def _arrays(self) -> Sequence[Array]:
+        return [cpt.values for cpt in self.cpts]
+
+    def _rebuilt(self, arrays: Sequence[Array]) -> Self:
+        pairs = zip(self.cpts, arrays, strict=True)
+        return type(self)([CPT(cpt.variable, values, *cpt.parents) for cpt, values in pairs])
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, BayesianNetwork) and self.cpts == other.cpts
+
+    def __hash__(self) -> int:
+        return hash(self.cpts)
+
+    def _sheet(self) -> Sheet:
+        rows = ([c.variable, listing(c.variable.values), listing(c.parents)] for c in self.cpts)
+        return Sheet(type(self).__name__, ["Variable", "Values", "Parents"], rows, len(self.cpts))

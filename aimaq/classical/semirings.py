@@ -1,0 +1,104 @@
+"""The ways to multiply two tables and sum out the variables that they share.
+
+A product is described as in `numpy.einsum`, such as "ab,bc->ac". Whatever is summed is in both.
+"""
+
+import math
+from collections.abc import Callable
+from functools import lru_cache, partial
+from typing import NamedTuple
+
+import numpy as np
+
+from aimaq.core.numbers import Array, each, is_sympy
+
+SMALL = 600  # multiplications. Below this, rearranging the tables costs more than it saves.
+CHUNK = 2**20
+
+
+class Semiring(NamedTuple):
+    product: Callable[[str, Array, Array], Array]
+    small_product: Callable[[str, Array, Array], Array]
+    one: int
+    dtype: type = float
+
+
+@lru_cache(maxsize=4096)
+def _layout(spec: str) -> tuple[list[int], list[int], list[int], int, int, int]:
+    """How to see a product as a stack of matrix products."""
+    a, b, out = spec.replace("->", ",").split(",")
+    stack = [v for v in a if v in b and v in out]
+    inner = [v for v in a if v not in out]
+    left, right = [v for v in a if v not in b], [v for v in b if v not in a]
+    return (
+        [a.index(v) for v in stack + left + inner],
+        [b.index(v) for v in stack + inner + right],
+        [(stack + left + right).index(v) for v in out],
+        len(stack),
+        len(left),
+        len(inner),
+    )
+
+
+def _by_matrices(multiply: Callable[[Array, Array], Array], spec: str, x: Array, y: Array) -> Array:
+    x_axes, y_axes, out_axes, n_stack, n_left, n_inner = _layout(spec)
+    x, y = x.transpose(x_axes), y.transpose(y_axes)
+    shape = x.shape[: n_stack + n_left] + y.shape[n_stack + n_inner :]
+    stack, inner = math.prod(shape[:n_stack]), math.prod(x.shape[n_stack + n_left :])
+    z = multiply(x.reshape(stack, -1, inner), y.reshape(stack, inner, -1))
+    return z.reshape(shape).transpose(out_axes)
+
+
+def _matmul(x: Array, y: Array) -> Array:
+    return np.asarray(x * y if x.shape[2] == 1 else x @ y)
+
+
+def _exact_matmul(x: Array, y: Array) -> Array:
+    z = _matmul(x, y)
+    # Nested sums would double in length at each step. Multiplied out, like terms merge.
+    return each(lambda entry: entry.expand(power_exp=False), z) if is_sympy(z.flat[0]) else z
+
+
+def _log_matmul(add: Callable[[Array], Array], x: Array, y: Array) -> Array:
+    """A matrix product of logarithms, in which `add` reduces the first axis."""
+    x, y = x.transpose(2, 0, 1)[..., None], y.transpose(1, 0, 2)[:, :, None]
+    if len(x) == 1:
+        return np.asarray(x[0] + y[0])
+    step = max(CHUNK // (x[0].size * y.shape[-1]), 1)
+    total = add(x[:step] + y[:step])
+    for start in range(step, len(x), step):
+        total = add(
+            np.concatenate([total[None], x[start : start + step] + y[start : start + step]])
+        )
+    return total
+
+
+def logarithm(values: Array) -> Array:
+    with np.errstate(divide="ignore"):
+        return np.asarray(np.log(values))
+
+
+def peak(logs: Array, axis: int | None = None) -> Array:
+    """What to take from logarithms, real or complex, so that the largest number is 1."""
+    top = logs.real.max(axis=axis)
+    return np.where(top == -np.inf, 0, top)
+
+
+def _log_sum(logs: Array) -> Array:
+    top = peak(logs, 0)
+    return np.asarray(logarithm(np.exp(logs - top).sum(axis=0)) + top)
+
+
+def _semiring(multiply: Callable[[Array, Array], Array], one: int) -> Semiring:
+    product = partial(_by_matrices, multiply)
+    return Semiring(product, product, one)
+
+
+FLOATS = _semiring(_matmul, 1)._replace(small_product=np.einsum)
+"""Real or complex floats."""
+EXACT = _semiring(_exact_matmul, 1)._replace(dtype=object)
+"""Fractions and sympy expressions."""
+LOGS = _semiring(partial(_log_matmul, _log_sum), 0)
+"""Logarithms, real or complex, which cannot underflow."""
+MAXIMA = _semiring(partial(_log_matmul, partial(np.max, axis=0)), 0)
+"""Logarithms, with the largest term in place of the sum."""

@@ -1,0 +1,1 @@
+"""Influence diagrams, classical and quantum-like."""

@@ -1,0 +1,116 @@
+"""The order of a diagram's decisions, and backward induction over them."""
+
+from collections.abc import Iterable, Sequence
+from typing import Any
+
+import numpy as np
+
+from aimaq.classical.elimination import contract
+from aimaq.classical.graph import Dag
+from aimaq.classical.inference import Engine
+from aimaq.classical.network import BayesianNetwork
+from aimaq.core import numbers
+from aimaq.core.errors import AimaqError, listing
+from aimaq.core.numbers import Array
+from aimaq.core.variable import RandomVariable
+from aimaq.decision.nodes import Decision, Utility
+from aimaq.decision.policy import DecisionRule, OptimalPolicy, best_of
+
+Payoff = tuple[str, Array]
+"""A utility, with its variables in the engine's characters."""
+
+
+def in_order(
+    decisions: Sequence[Decision], utilities: Sequence[Utility], graph: Dag[RandomVariable]
+) -> list[Decision]:
+    """The decisions as they are made. Where the arrows leave that open, it must not matter."""
+    earlier = {d: graph.ancestors(d.parents) for d in decisions}
+    before = {d: [e for e in decisions if e.variable in earlier[d]] for d in decisions}
+    for decision in decisions:
+        rivals = [
+            d
+            for d in decisions
+            if d is not decision
+            and decision.variable not in earlier[d]
+            and d.variable not in earlier[decision]
+        ]
+        if not rivals:
+            continue
+        known = {v for d in (decision, *before[decision]) for v in (d.variable, *d.parents)}
+        below = graph.descendants([decision.variable])
+        at_stake = [
+            v for u in utilities if not below.keys().isdisjoint(u.variables) for v in u.variables
+        ]
+        informative = _informative(graph, at_stake, known) - known - {d.variable for d in decisions}
+        for rival in rivals:
+            if secrets := [v for v in rival.parents if v in informative]:
+                first, second = rival.variable, decision.variable
+                raise AimaqError(
+                    f"It is open whether {first} or {second} is decided first, and that matters: "
+                    f"{second} could use {listing(secrets)}, which {first} sees. Let the later one "
+                    f"see the earlier, as in Decision({second}, {first}, ...)."
+                )
+    return sorted(decisions, key=lambda decision: len(before[decision]))
+
+
+def _informative(graph: Dag[Any], at_stake: Iterable[Any], known: Any) -> set[Any]:
+    """The variables that a payoff over `at_stake` depends on, given the `known` ones."""
+    return graph.reachable([v for v in at_stake if v not in known], known) | set(at_stake)
+
+
+def solve(
+    network: BayesianNetwork, decisions: Sequence[Decision], utilities: Sequence[Utility]
+) -> OptimalPolicy:
+    """Decide the last decision first, and put its value in place of the payoffs that it affects.
+
+    In the `network`, each decision is a root with a uniform table. That stands in for any policy,
+    since a later decision knows all that an earlier one saw.
+    """
+    engine, rules = network._engine, []
+    payoffs = [(network._codes(utility.variables), utility.values) for utility in utilities]
+    history = [network._codes([*d.parents, d.variable]) for d in decisions]
+    variables = {node: variable for variable, node in engine.codes.items()}
+    for turn, decision in reversed(list(enumerate(decisions))):
+        node, known = history[turn][-1], dict.fromkeys("".join(history[: turn + 1]))
+        below = engine.graph.descendants(node).keys()
+        affected = [payoff for payoff in payoffs if not below.isdisjoint(payoff[0])]
+        payoffs = [payoff for payoff in payoffs if below.isdisjoint(payoff[0])]
+        informative = _informative(engine.graph, "".join(scope for scope, _ in affected), known)
+        seen = "".join(other for other in known if other in informative and other != node)
+
+        values, stakes, possible = _conditional_values(engine, affected, seen + node)
+        best = best_of(values, stakes)
+        value = np.take_along_axis(values, best.argmax(axis=-1)[..., None], -1)[..., 0]
+        payoffs.append((seen, value))
+        requisite = [variables[other] for other in seen]
+        shown = dict.fromkeys([*decision.parents, *requisite])
+        rules.append(
+            DecisionRule(decision.variable, list(shown), requisite, best, possible[..., 0])
+        )
+    return OptimalPolicy(numbers.tidy(_conditional_values(engine, payoffs, "")[0][()]), rules[::-1])
+
+
+def _conditional_values(
+    engine: Engine, payoffs: Sequence[Payoff], given: str
+) -> tuple[Array, Any, Array]:
+    """The expected sum of the `payoffs` for each assignment of `given`, or 0 where it is impossible.
+
+    Also the size of the payoffs behind each value, and which assignments are possible.
+    """
+    weights = None
+    total = stakes = engine.zeros([engine.sizes[node] for node in given])
+    for scope, values in payoffs:
+        rest = "".join([node for node in scope if node not in given])
+        joint = engine.joint(given + rest, {}).values
+        total = total + contract(engine.ring, given + rest, joint, scope, values, given)
+        if given and values.dtype != object:
+            stakes = stakes + contract(engine.ring, given + rest, joint, scope, abs(values), given)
+        if weights is None:
+            weights = joint.reshape(*np.shape(total), -1).sum(axis=-1)
+    weights = np.asarray(engine.joint(given, {}).values if weights is None else weights)
+    possible = weights != 0
+    divisor = np.where(possible, weights, 1) if given else 1
+    scale = (
+        (stakes / divisor).max(axis=-1, keepdims=True) if given and weights.dtype != object else 0
+    )
+    return np.asarray(total / divisor, weights.dtype), scale, np.asarray(possible)

@@ -1,0 +1,65 @@
+"""The decision and utility nodes of an influence diagram."""
+
+from typing import Any
+
+import numpy as np
+
+from aimaq.core import numbers
+from aimaq.core.display import Sheet, Tabular, html_text
+from aimaq.core.errors import AimaqError, listing
+from aimaq.core.immutable import Immutable
+from aimaq.core.table import ProbabilityTable, check_distinct, shaped
+from aimaq.core.variable import RandomVariable, check_basic
+
+
+class Decision(Immutable):
+    """A choice of a value for `variable`, made after seeing its `parents`.
+
+    It also remembers each earlier decision, and all that those saw.
+    """
+
+    def __init__(self, variable: RandomVariable, *parents: RandomVariable) -> None:
+        check_basic((variable, *parents))
+        check_distinct((variable, *parents))
+        self.variable = variable
+        self.parents = parents
+
+    def __repr__(self) -> str:
+        return f"Decision({listing((self.variable, *self.parents))})"
+
+    def _repr_html_(self) -> str:
+        return html_text(repr(self), "code")
+
+
+class Utility(Immutable, Tabular):
+    """A payoff for each assignment of `variables`, flat or nested, the last variable fastest.
+
+    A diagram's utilities add up.
+    """
+
+    def __init__(self, values: Any, *variables: RandomVariable, name: str = "Utility") -> None:
+        if isinstance(values, ProbabilityTable) and not variables:
+            variables = values.variables
+        if variables:
+            check_basic(variables)
+        self.values = shaped(values, variables, f"The utility over {listing(variables)}")
+        fixed = (
+            [x for x in self.values.flat if not numbers.is_symbolic(x)]
+            if self.values.dtype == object
+            else self.values
+        )
+        if not np.isfinite(np.array(fixed, complex)).all() or np.array(fixed, complex).imag.any():
+            raise AimaqError(
+                f"The utility over {listing(variables)} holds NaN, infinity or a complex number, "
+                "but expected finite payoffs. To rule out an action, give it a large cost."
+            )
+        self.variables = variables
+        self.name = name
+
+    @property
+    def table(self) -> ProbabilityTable:
+        """The payoffs as a labelled table."""
+        return ProbabilityTable._of(self.values, self.variables)
+
+    def _sheet(self) -> Sheet:
+        return self.table._sheet(column=self.name)

@@ -1,0 +1,240 @@
+"""Influence diagrams whose unmeasured chance variables interfere."""
+
+import math
+from collections.abc import Iterable, Sequence
+from typing import Any, Self
+
+import numpy as np
+
+from aimaq.classical.cpt import CPT
+from aimaq.classical.network import BayesianNetwork
+from aimaq.core import numbers
+from aimaq.core.display import Sheet, Tabular
+from aimaq.core.errors import AimaqError, listing
+from aimaq.core.grid import Grid
+from aimaq.core.immutable import Immutable
+from aimaq.core.model import Terms
+from aimaq.core.numbers import Array
+from aimaq.core.proposition import Proposition
+from aimaq.core.query import Label, Query, terms_of
+from aimaq.core.variable import RandomVariable
+from aimaq.decision.diagram import Choices, InfluenceDiagram
+from aimaq.decision.nodes import Decision, Utility
+from aimaq.decision.policy import TIE, best_of
+from aimaq.quantum import search
+from aimaq.quantum.network import QuantumBayesianNetwork
+from aimaq.quantum.probability import QuantumExpectation
+from aimaq.quantum.quantity import as_point
+from aimaq.quantum.results import Solution
+
+
+class QuantumInfluenceDiagram(Immutable, Tabular):
+    """A `classical` diagram with interference, after Moreira & Wichert (2018).
+
+    All actions share the phases. What a decision sees is measured, and decisions other than the
+    action must be given as evidence.
+
+    >>> from aimaq import datasets
+    >>> quantum = QuantumInfluenceDiagram.from_model(datasets.prisoners_dilemma(), phases="world")
+    >>> Move, Intent = quantum["Move"], quantum["Intent"]
+    >>> quantum.expected_utility(Move.eq("defect"))
+    <EU(Move=defect): classical 57.5, 4 phases>
+    >>> quantum.best_action(Move, [0, 0, np.pi, 0], intent=Intent)
+    'cooperate'
+    """
+
+    def __init__(
+        self,
+        cpts: Iterable[CPT],
+        decisions: Iterable[Decision],
+        utilities: Iterable[Utility],
+        phases: str = "shared",
+    ) -> None:
+        self.classical = InfluenceDiagram(cpts, decisions, utilities)
+        if not self.classical.cpts:
+            raise AimaqError(
+                "This diagram has no chance variable to interfere. Use InfluenceDiagram."
+            )
+        self.phases = phases
+        self._model({d.variable: d.variable.values[0] for d in self.classical.decisions})
+
+    @classmethod
+    def from_model(cls, diagram: InfluenceDiagram, phases: str = "shared") -> Self:
+        """The quantum counterpart of an influence diagram."""
+        if not isinstance(diagram, InfluenceDiagram):
+            raise TypeError(f"Expected an InfluenceDiagram, but found a {type(diagram).__name__}.")
+        return cls(diagram.cpts, diagram.decisions, diagram.utilities, phases)
+
+    def __getitem__(self, name: str) -> RandomVariable:
+        """The chance or decision variable of that name."""
+        return self.classical[name]
+
+    __iter__ = None  # or Python would try diagram[0]
+
+    def subs(self, *substitutions: Any, **named: Any) -> Self:
+        """The diagram with values for the symbols of its tables and utilities."""
+        return self.from_model(self.classical.subs(*substitutions, **named), self.phases)
+
+    def expected_utility(self, action: Terms, *evidence: Terms) -> QuantumExpectation:
+        """The sum of P_q(w given evidence, a) U(w, a) over the utilities' chance variables w.
+
+        It is a true expectation. So it never prefers a dominated action, provided that no chance
+        variable descends from the decision.
+        """
+        choices, facts = self._situation(action, evidence)
+
+        def payoff(grid: Grid) -> Array:
+            return self._payoff(Grid(grid.variables, {**grid.assigned, **choices}))
+
+        label = Label(terms_of(action), terms_of(evidence), "EU")
+        return self._quantity(choices, facts, self._stakes(), payoff, label)
+
+    def prospect_value(
+        self, action: Terms, *evidence: Terms, intent: RandomVariable
+    ) -> QuantumExpectation:
+        """P_q(`intent` = a) times the sum of U(w, a) over all w, as in the authors' QuLBiT notebook.
+
+        It is a score and not an expectation, so it can prefer a dominated action.
+        """
+        choices, facts = self._situation(action, evidence)
+        decision, value = list(choices.items())[-1]
+        if len(terms := terms_of(action)) > 1 or terms[0] != decision.eq(value):
+            raise AimaqError("A prospect is one action. Give the other decisions as evidence.")
+        intended = intent.eq(value)
+        total = np.asarray(self._payoff(Grid(self._stakes(), choices)).sum())
+        label = Label(terms, terms_of(evidence), "Prospect")
+        return self._quantity(
+            choices, facts, [intent], lambda grid: grid.mask([intended]) * total, label
+        )
+
+    def action_values(
+        self, decision: RandomVariable, *evidence: Terms, intent: RandomVariable | None = None
+    ) -> dict[Any, QuantumExpectation]:
+        """Each action's `expected_utility` or, if `intent` is given, its `prospect_value`."""
+        actions = self.classical._decision(decision).variable.values
+        if intent is None:
+            return {a: self.expected_utility(decision.eq(a), *evidence) for a in actions}
+        return {a: self.prospect_value(decision.eq(a), *evidence, intent=intent) for a in actions}
+
+    def best_actions(
+        self,
+        decision: RandomVariable,
+        angles: Any,
+        *evidence: Terms,
+        intent: RandomVariable | None = None,
+    ) -> tuple[Any, ...]:
+        """The actions whose `action_values` are largest at `angles`. There are several on a tie."""
+        quantities = self.action_values(decision, *evidence, intent=intent)
+        values = np.array([q.evaluate(as_point(angles, q.n_phases)) for q in quantities.values()])
+        best = best_of(values, abs(values).max())
+        return tuple(action for action, is_best in zip(quantities, best, strict=True) if is_best)
+
+    def best_action(
+        self,
+        decision: RandomVariable,
+        angles: Any,
+        *evidence: Terms,
+        intent: RandomVariable | None = None,
+    ) -> Any:
+        """The first of the `best_actions`."""
+        return self.best_actions(decision, angles, *evidence, intent=intent)[0]
+
+    def angles_favouring(
+        self,
+        action: Proposition,
+        *evidence: Terms,
+        intent: RandomVariable | None = None,
+        seed: int = 0,
+    ) -> Solution:
+        """Angles at which `action` beats every other, with its lead as the value.
+
+        If none are found, the error says whether it is proven that there are none.
+        """
+        decision, value = list(self._situation(action, evidence)[0].items())[-1]
+        rivals = self.action_values(decision, *evidence, intent=intent)
+        own = rivals.pop(value)
+        if not rivals:
+            raise AimaqError(f"{decision} has only one action, so there is nothing to beat.")
+        rounding = TIE * max(abs(q._values).max() for q in (own, *rivals.values()))
+        starts = [np.zeros(own.n_phases)]
+        reacts = self.classical._network._graph.children[decision]
+        for name, rival in rivals.items() if not reacts else ():
+            # With the same amplitudes on both sides, the lead is itself an expectation.
+            gains = own._values - rival._values
+            best = QuantumExpectation(own._amplitudes, gains, "The lead").maximize(seed=seed)
+            if (best.certified or gains.max() <= 0) and best.value <= rounding:
+                raise AimaqError(f"No angles make {action} win: {name} is always at least as good.")
+            if len(rivals) == 1 and best.value > rounding:
+                return best
+            starts.append(best.angles)
+
+        def lead(angles: Array) -> tuple[float, Array]:
+            top, slope = own._with_gradient(angles)
+            second, its_slope = max(
+                (q._with_gradient(angles) for q in rivals.values()), key=lambda pair: pair[0]
+            )
+            return top - second, slope - its_slope
+
+        starts += search.random_angles(own.n_phases, search.default_starts(own._amplitudes), seed)
+        found, margin = starts[0], -math.inf
+        for start in starts:
+            angles = search.canonical(search.ascend(lead, start))
+            if (gap := own._at(angles) - np.max([q._at(angles) for q in rivals.values()])) > margin:
+                found, margin = angles, float(gap)
+        if margin <= rounding:
+            raise AimaqError(
+                f"No angles were found that make {action} win. At best it trails by {-margin:.6g}."
+            )
+        return Solution(margin, found, certified=False)
+
+    def _situation(self, action: Terms, evidence: Terms) -> tuple[Choices, list[Proposition]]:
+        choices, facts = self.classical._situation(action, evidence)
+        if missing := [d.variable for d in self.classical.decisions if d.variable not in choices]:
+            raise AimaqError(
+                f"A quantum diagram needs a value for every decision, but found none for "
+                f"{listing(missing)}. Add {missing[0]}.eq({missing[0].values[0]!r}) to the evidence."
+            )
+        return choices, facts
+
+    def _chance(self, variables: Iterable[RandomVariable]) -> list[RandomVariable]:
+        wanted = set(variables)
+        return [cpt.variable for cpt in self.classical.cpts if cpt.variable in wanted]
+
+    def _stakes(self) -> list[RandomVariable]:
+        """The chance variables that the utilities depend on."""
+        return self._chance(v for utility in self.classical.utilities for v in utility.variables)
+
+    def _payoff(self, grid: Grid) -> Array:
+        total = numbers.zeros(grid.shape, self.classical.utilities[0].values)
+        for utility in self.classical.utilities:
+            total += utility.values[tuple(map(grid.offsets, utility.variables))]
+        return total
+
+    def _model(self, choices: Choices) -> QuantumBayesianNetwork:
+        """The chance variables alone, once the decisions are made."""
+        cpts = []
+        for cpt in self.classical.cpts:
+            if made := {parent: choices[parent] for parent in cpt.parents if parent in choices}:
+                cpt = CPT(cpt.variable, cpt.table[made], *(p for p in cpt.parents if p not in made))
+            cpts.append(cpt)
+        return QuantumBayesianNetwork.from_model(BayesianNetwork(cpts), self.phases)
+
+    def _quantity(
+        self,
+        choices: Choices,
+        facts: Sequence[Proposition],
+        measured: Sequence[RandomVariable],
+        payoff: Any,
+        label: Label,
+    ) -> QuantumExpectation:
+        model = self._model(choices)
+        seen = self._chance(v for decision in self.classical.decisions for v in decision.parents)
+        query = Query(model, measured, facts, observed=seen)
+        grid = model._grid(query)
+        amplitudes, rows = model._outcomes(query, grid)
+        return QuantumExpectation(amplitudes, np.ravel(payoff(grid))[rows], label)
+
+    def _sheet(self) -> Sheet:
+        return self.classical._sheet()._replace(
+            title=f"{type(self).__name__}, {self.phases} phases"
+        )

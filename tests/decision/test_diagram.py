@@ -1,0 +1,195 @@
+import math
+from fractions import Fraction
+from itertools import product
+
+import numpy as np
+import pytest
+import sympy
+from oracle import entry, random_cpt, random_variables, worlds
+from pytest import approx
+
+from aimaq import (
+    CPT,
+    AimaqError,
+    Decision,
+    ImpossibleEvidenceError,
+    InfluenceDiagram,
+    RandomVariable,
+    Utility,
+    datasets,
+)
+
+dilemma, oil = datasets.prisoners_dilemma(), datasets.oil_wildcatter()
+Opponent, Intent, Move = (dilemma[name] for name in ("Opponent", "Intent", "Move"))
+Oil, Result, Trial, Drill = (oil[name] for name in ("Oil", "Result", "Test", "Drill"))
+X, Y, D1, D2 = map(RandomVariable, ["X", "Y", "D1", "D2"])
+
+
+def value_of(diagram, act):
+    """The expected utility when `act(decision, world)` gives each action."""
+    total = 0
+    for world in worlds([node.variable for node in (*diagram.cpts, *diagram.decisions)]):
+        if all(act(d.variable, world) == world[d.variable] for d in diagram.decisions):
+            payoff = sum(u.table[{v: world[v] for v in u.variables}] for u in diagram.utilities)
+            total += payoff * math.prod(entry(cpt, world) for cpt in diagram.cpts)
+    return total
+
+
+def random_diagram(rng):
+    """Two decisions in sequence, with few enough policies to try them all."""
+    a, b, c, d, first, second = random_variables(rng, 6, largest=2)
+
+    def some(*variables):
+        return [v for v in variables if rng.random() < 0.6]
+
+    families = [(a, []), (b, some(a)), (c, some(a, b, first)), (d, some(b, c, first, second))]
+    early = some(a)
+    decisions = [Decision(second, first, *([] if early else some(c))), Decision(first, *early)]
+    scopes = [[d, *some(first, a)], [second, *some(b, c)], [first, *some(b)]]
+    utilities = [Utility(rng.integers(-9, 9, [2] * len(scope)), *scope) for scope in scopes]
+    return InfluenceDiagram(
+        [random_cpt(rng, v, ps, zeros=0.15) for v, ps in families], decisions, utilities
+    )
+
+
+@pytest.mark.parametrize("seed", range(30))
+def test_solve_agrees_with_trying_every_policy(seed):
+    diagram = random_diagram(np.random.default_rng(seed))
+    first, second = diagram.decisions
+    sees = {first.variable: first.parents, second.variable: first.parents + second.parents}
+    situations = [
+        (d, key) for d, seen in sees.items() for key in product(*(v.values for v in seen))
+    ]
+    values = []
+    for actions in product([0, 1], repeat=len(situations)):
+        table = dict(zip(situations, actions, strict=True))
+        values.append(value_of(diagram, lambda d, w, t=table: t[d, tuple(w[v] for v in sees[d])]))
+    solution = diagram.solve()
+    assert solution.expected_utility == approx(max(values))
+    assert value_of(diagram, lambda d, w: solution.policy[d][w]) == approx(max(values))
+    assert diagram.mu(first.variable).values.max(axis=-1).sum() == approx(max(values))
+    forced = value_of(diagram, lambda d, w: 1 if d == first.variable else solution.policy[d][w])
+    assert diagram.expected_utility(first.variable.eq(1)) == approx(forced)
+
+
+def test_the_prisoners_dilemma():
+    assert [dilemma.expected_utility(Move.eq(a)) for a in Move.values] == approx([57.5, 50])
+    assert dilemma.expected_utility(Move.eq("defect"), Opponent.eq("cooperate")) == approx(85)
+    assert dilemma.solve().policy[Move] == "defect"
+    assert dilemma.value_of_information(Opponent, before=Move) == approx(0)
+    seeing = InfluenceDiagram(dilemma.cpts, [Decision(Move, Intent)], dilemma.utilities)
+    assert list(seeing.mu(Move)) == approx([50.25, 43.625, 7.25, 6.375])
+    violations = [
+        study.violates_sure_thing for study in datasets.prisoners_dilemma_studies().values()
+    ]
+    assert violations == [True, True, True, False, True, True, False, False]
+
+
+def test_the_oil_wildcatter():
+    solution = oil.solve()
+    assert solution.expected_utility == approx(22.5) and not solution.ties
+    assert solution.policy[Trial].action is True
+    assert [solution.policy[Drill][True, result] for result in Result.values[:3]] == [
+        True,
+        True,
+        False,
+    ]
+    assert "cannot arise" in repr(solution)
+    assert oil.expected_utility(Trial.eq(False)) == approx(20)
+    assert oil.expected_utility(Drill.eq(True), Trial.eq(True), Result.eq("closed")) == approx(77.5)
+    assert oil.value_of_information(Oil, before=Trial) == approx(55 - 22.5)
+    with pytest.raises(ImpossibleEvidenceError):
+        oil.expected_utility(Drill.eq(True), Trial.eq(False), Result.eq("closed"))
+
+
+def test_ties_are_reported_despite_rounding():
+    utility = Utility([[0.1 + 0.2, 0.3], [1, 2]], X, D1)
+    solution = InfluenceDiagram([CPT(X, [0.3, 0.7])], [Decision(D1, X)], [utility]).solve()
+    assert solution.ties == {D1: {True: (True, False)}}
+    assert dict(solution.policy[D1].items()) == {True: True, False: False}
+
+
+def test_exact_and_symbolic_numbers():
+    p = sympy.Symbol("p")
+
+    def bet(chance, payoffs):
+        return InfluenceDiagram(
+            [CPT(X, [chance, 1 - chance])], [Decision(D1)], [Utility(payoffs, X, D1)]
+        )
+
+    assert bet(Fraction(1, 3), [6, 1, 0, 1]).solve().expected_utility == 2
+    assert bet(Fraction(1, 3), [6, 1, 0, 1]).value_of_information(X) == Fraction(2, 3)
+    assert bet(p, [6, 1, 0, 1]).expected_utility(D1.eq(True)) == 6 * p
+    assert bet(p, [6, 5, 1, 0]).solve().expected_utility == 5 * p + 1
+    assert bet(p, [6, 1, 0, 1]).subs(p=0.1).solve().policy[D1].action is False
+    with pytest.raises(AimaqError, match="depends on the symbols"):
+        bet(p, [6, 1, 0, 1]).solve()
+
+
+def test_many_decisions_cost_no_more_than_the_graph_is_wide():
+    states, moves = ([RandomVariable(f"{name}{t}") for t in range(41)] for name in "SD")
+    flip = [[1, 0], [0, 1], [0, 1], [1, 0]]
+    cpts = [
+        CPT(states[0], [0.5, 0.5]),
+        *(CPT(states[t + 1], flip, states[t], moves[t]) for t in range(40)),
+    ]
+    decisions = [Decision(moves[t], states[t]) for t in range(40)]
+    solution = InfluenceDiagram(cpts, decisions, [Utility([1, 0], s) for s in states]).solve()
+    assert solution.expected_utility == approx(40.5)
+    assert solution.policy[moves[39]].variables == (states[39],)
+
+
+def test_an_open_order_is_fine_where_it_does_not_matter():
+    cpts = [CPT(X, [0.5, 0.5]), CPT(Y, [0.5, 0.5])]
+    match = [1, 0, 0, 1]
+    separate = InfluenceDiagram(
+        cpts, [Decision(D1, X), Decision(D2, Y)], [Utility(match, X, D1), Utility(match, Y, D2)]
+    )
+    blind = InfluenceDiagram([], [Decision(D1), Decision(D2)], [Utility([0, 1, 3, 2], D1, D2)])
+    assert (separate.solve().expected_utility, blind.solve().expected_utility) == (2, 3)
+
+
+fair = [CPT(X, [0.5, 0.5])]
+
+
+@pytest.mark.parametrize(
+    ("attempt", "message"),
+    [
+        (
+            lambda: InfluenceDiagram(
+                [CPT(X, [0.5] * 4, D1)], [Decision(D1, X)], [Utility([0, 1], X)]
+            ),
+            "cycle",
+        ),
+        (
+            lambda: InfluenceDiagram(fair, [Decision(D1)], [Utility([0, 1], Y)]),
+            "depends on Y, which is not",
+        ),
+        (
+            lambda: InfluenceDiagram(
+                fair, [Decision(D1, X), Decision(D2)], [Utility([1, 0, 0, 1], X, D2)]
+            ),
+            "D1 or D2 is decided first",
+        ),
+        (
+            lambda: InfluenceDiagram(
+                fair,
+                [Decision(D1, X), Decision(D2)],
+                [Utility([1, 0, 0, 1], X, D1), Utility([1, 0, 0, 1], D1, D2)],
+            ),
+            "decided first",
+        ),
+        (lambda: InfluenceDiagram(fair, [], []), "at least one"),
+        (lambda: Utility([1, np.nan], X), "finite"),
+        (
+            lambda: oil.expected_utility(Drill.eq(True), Result.eq("open")),
+            "Test, which is not yet made",
+        ),
+        (lambda: oil.expected_utility(Trial.eq(True), Result.eq("open")), "not yet made"),
+        (lambda: oil.expected_utility(Oil.eq("dry")), "Oil is not a decision"),
+        (lambda: oil.value_of_information(Result, before=Trial), "cannot be seen"),
+    ],
+)
+def test_bad_input(attempt, message):
+    with pytest.raises(AimaqError, match=message):
+        attempt()
