@@ -1,13 +1,9 @@
 """Classical and quantum-like probability, with the interfaces of AIMA."""
 
-from importlib import import_module
-from types import ModuleType
 from typing import TYPE_CHECKING
 
-from aimaq.classical.cpt import CPT
 from aimaq.classical.full_joint import FullJointDistributionModel
 from aimaq.classical.model import ClassicalModel
-from aimaq.classical.network import BayesianNetwork
 from aimaq.core.derivation import Derivation
 from aimaq.core.domain import (
     ArbitraryTokenDomain,
@@ -17,6 +13,7 @@ from aimaq.core.domain import (
     FiniteIntegerDomain,
 )
 from aimaq.core.errors import AimaqError, ImpossibleEvidenceError, TooLargeError
+from aimaq.core.lazy import on_first_use
 from aimaq.core.model import ProbabilityModel
 from aimaq.core.proposition import (
     AssignmentProposition,
@@ -30,13 +27,6 @@ from aimaq.core.proposition import (
 )
 from aimaq.core.table import ProbabilityTable
 from aimaq.core.variable import DerivedVariable, RandomVariable
-from aimaq.decision.diagram import InfluenceDiagram
-from aimaq.decision.nodes import Decision, Utility
-from aimaq.decision.quantum import QuantumInfluenceDiagram
-from aimaq.quantum.distribution import QuantumDistribution
-from aimaq.quantum.model import QuantumFullJointModel
-from aimaq.quantum.network import QuantumBayesianNetwork
-from aimaq.quantum.probability import QuantumExpectation, QuantumProbability
 
 __version__ = "0.1.0"
 
@@ -77,14 +67,43 @@ __all__ = [
     "Utility",
 ]
 
-_SUBPACKAGES = ("belief", "datasets", "dynamics", "fitting", "formats", "hilbert", "plots")
+_SUBPACKAGES = [
+    "belief",
+    "classical",
+    "datasets",
+    "decision",
+    "dynamics",
+    "fitting",
+    "formats",
+    "hilbert",
+    "plots",
+    "quantum",
+]
 
 if TYPE_CHECKING:
-    from aimaq import datasets as datasets
+    from aimaq.classical.cpt import CPT
+    from aimaq.classical.network import BayesianNetwork
+    from aimaq.decision.diagram import InfluenceDiagram
+    from aimaq.decision.nodes import Decision, Utility
+    from aimaq.decision.quantum import QuantumInfluenceDiagram
+    from aimaq.quantum.distribution import QuantumDistribution
+    from aimaq.quantum.model import QuantumFullJointModel
+    from aimaq.quantum.network import QuantumBayesianNetwork
+    from aimaq.quantum.probability import QuantumExpectation, QuantumProbability
 else:
-
-    def __getattr__(name: str) -> ModuleType:
-        """Import a subpackage on first use, so that `import aimaq` stays quick."""
-        if name not in _SUBPACKAGES:
-            raise AttributeError(f"module 'aimaq' has no attribute {name!r}")
-        return import_module(f"aimaq.{name}")
+    __getattr__ = on_first_use(
+        __name__,
+        {
+            "classical.cpt": "CPT",
+            "classical.network": "BayesianNetwork",
+            "decision.diagram": "InfluenceDiagram",
+            "decision.nodes": "Decision Utility",
+            "decision.quantum": "QuantumInfluenceDiagram",
+            "quantum.distribution": "QuantumDistribution",
+            "quantum.model": "QuantumFullJointModel",
+            "quantum.network": "QuantumBayesianNetwork",
+            "quantum.probability": "QuantumExpectation QuantumProbability",
+            **dict.fromkeys(_SUBPACKAGES, ""),
+        },
+    )
+    __dir__ = [*__all__, *_SUBPACKAGES].copy

@@ -1,13 +1,8 @@
 """Classical probability: the full joint model, Bayesian networks, and their samplers."""
 
-from aimaq.classical.sampling import (
-    Estimate,
-    gibbs_sampling,
-    likelihood_weighting,
-    prior_sampling,
-    rejection_sampling,
-    sample,
-)
+from typing import TYPE_CHECKING
+
+from aimaq.core.lazy import on_first_use
 
 __all__ = [
     "Estimate",
@@ -17,3 +12,16 @@ __all__ = [
     "rejection_sampling",
     "sample",
 ]
+
+if TYPE_CHECKING:
+    from aimaq.classical.sampling import (
+        Estimate,
+        gibbs_sampling,
+        likelihood_weighting,
+        prior_sampling,
+        rejection_sampling,
+        sample,
+    )
+else:
+    __getattr__ = on_first_use(__name__, {"sampling": " ".join(__all__)})
+    __dir__ = __all__.copy

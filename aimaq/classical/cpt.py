@@ -1,7 +1,7 @@
 """Conditional probability tables."""
 
 import math
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from itertools import product
 from typing import Any, Self
 
@@ -47,6 +47,13 @@ class CPT(Immutable, Tabular):
             )
             raise AimaqError(f"{row} CPT of {variable} {found[1]}.")
         self.__dict__.update(variable=variable, parents=parents, values=values)
+
+    @staticmethod
+    def _of(variable: RandomVariable, values: Array, parents: Sequence[RandomVariable]) -> "CPT":
+        """A CPT around an array whose rows are already checked."""
+        cpt = object.__new__(CPT)
+        cpt.__dict__.update(variable=variable, parents=tuple(parents), values=values)
+        return cpt
 
     @classmethod
     def from_function(

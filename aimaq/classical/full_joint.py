@@ -3,7 +3,7 @@
 from collections.abc import Mapping, Sequence
 from typing import Any, Self
 
-from aimaq.classical.model import ClassicalModel
+from aimaq.classical.indexed import IndexedModel
 from aimaq.core.display import Sheet
 from aimaq.core.grid import marginalize
 from aimaq.core.model import ProbabilityModel
@@ -12,7 +12,7 @@ from aimaq.core.table import ProbabilityTable
 from aimaq.core.variable import RandomVariable, check_basic
 
 
-class FullJointDistributionModel(ClassicalModel):
+class FullJointDistributionModel(IndexedModel):
     """One probability for each assignment of `variables`, flat or nested, the last one fastest.
 
     The values may be floats, Fractions or sympy expressions, and results keep their kind.
@@ -41,12 +41,7 @@ class FullJointDistributionModel(ClassicalModel):
         """The `joint_distribution` of another model, such as a network."""
         return cls(model.joint_distribution())
 
-    def weights(
-        self, asked: Sequence[RandomVariable], assigned: Mapping[RandomVariable, Any]
-    ) -> Array:
-        places = self._places
-        keep = [places[variable] for variable in asked if variable not in assigned]
-        fixed = {places[variable]: variable.offset(x) for variable, x in assigned.items()}
+    def _weights_at(self, keep: Sequence[int], fixed: Mapping[int, int]) -> Array:
         return marginalize(self.table.values, keep, fixed)
 
     def _arrays(self) -> Sequence[Array]:

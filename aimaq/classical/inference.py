@@ -1,5 +1,6 @@
 """Exact inference on a network's tables: what to leave out, and how not to underflow."""
 
+import math
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from functools import cached_property
 from typing import NamedTuple
@@ -10,7 +11,7 @@ from aimaq.classical import ordering
 from aimaq.classical.cpt import CPT
 from aimaq.classical.elimination import SEARCH_COST, Plan, at, best_plan, code
 from aimaq.classical.graph import Dag, closure
-from aimaq.classical.semirings import EXACT, FLOATS, LOGS, MAXIMA, logarithm, peak
+from aimaq.classical.semirings import EXACT, FLOATS, LOGS, MAXIMA, SMALL, logarithm, peak
 from aimaq.core import numbers
 from aimaq.core.numbers import Array
 
@@ -65,6 +66,8 @@ class Engine:
     @cached_property
     def ranks(self) -> dict[str, int]:
         """One good order for the whole network, which most queries can borrow."""
+        if len(self.sizes) < 10 and math.prod(self.sizes.values()) <= SMALL:  # any order will do
+            return {node: rank for rank, node in enumerate(reversed(self.graph.order))}
         return ordering.greedy_ranks(self.scopes.values(), "", self.sizes, ordering.fill)
 
     @cached_property

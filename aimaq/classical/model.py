@@ -8,7 +8,7 @@ import numpy as np
 from aimaq.core import numbers
 from aimaq.core.derivation import Derivation
 from aimaq.core.errors import AimaqError
-from aimaq.core.grid import Grid, assignment_at
+from aimaq.core.grid import assignment_at
 from aimaq.core.model import ProbabilityModel, Terms, Variables
 from aimaq.core.numbers import Array, Number
 from aimaq.core.proposition import Proposition, Term, check_variable, unbound
@@ -105,11 +105,6 @@ class ClassicalModel(ProbabilityModel):
         return (
             1 if not query.evidence and numbers.is_symbolic(total) else super()._total(query, total)
         )
-
-    def _weights(self, query: Query, grid: Grid) -> Array:
-        if type(self).__module__.startswith("aimaq."):  # checked when the model was built
-            return self.weights(grid.variables, grid.assigned)  # type: ignore[no-any-return]
-        return super()._weights(query, grid)
 
     def _joint(
         self, variables: Sequence[RandomVariable], assigned: Mapping[RandomVariable, Any]

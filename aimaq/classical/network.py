@@ -8,10 +8,11 @@ from functools import cached_property
 from typing import TYPE_CHECKING, Any, Self
 
 from aimaq.classical.cpt import CPT
+from aimaq.classical.elimination import code
 from aimaq.classical.gates import Circuit
 from aimaq.classical.graph import Dag
+from aimaq.classical.indexed import IndexedModel
 from aimaq.classical.inference import Engine
-from aimaq.classical.model import ClassicalModel
 from aimaq.core import numbers
 from aimaq.core.display import Sheet
 from aimaq.core.errors import AimaqError, ImpossibleEvidenceError, listing
@@ -68,7 +69,7 @@ def listed(items: Any, kind: type, what: str) -> tuple[Any, ...]:
     return items  # type: ignore[no-any-return]
 
 
-class BayesianNetwork(ClassicalModel):
+class BayesianNetwork(IndexedModel):
     """A joint distribution given as one `CPT` for each variable, in any order.
 
     >>> Burglary, Alarm = RandomVariable("Burglary"), RandomVariable("Alarm")
@@ -167,13 +168,9 @@ class BayesianNetwork(ClassicalModel):
     def is_valid(self) -> bool:
         return True  # each row was checked when its CPT was built
 
-    def weights(
-        self, asked: Sequence[RandomVariable], assigned: Mapping[RandomVariable, Any]
-    ) -> Array:
-        free = [variable for variable in asked if variable not in assigned]
-        return self._engine.joint(
-            self._codes(free), self._fixed(assigned), proportional=True
-        ).values
+    def _weights_at(self, keep: Sequence[int], fixed: Mapping[int, int]) -> Array:
+        nodes = {code(place): offset for place, offset in fixed.items()}
+        return self._engine.joint("".join(map(code, keep)), nodes, proportional=True).values
 
     def _joint(
         self, variables: Sequence[RandomVariable], assigned: Mapping[RandomVariable, Any]
@@ -198,11 +195,6 @@ class BayesianNetwork(ClassicalModel):
     def _is_small(self, query: Query) -> bool:
         sizes = [variable.size for variable in query.asked if variable not in query.assigned]
         return len(sizes) <= 12 and math.prod(sizes) <= MAX_OUTCOMES
-
-    def _probability(self, query: Query) -> Number:
-        if self._is_small(query) and not query.given:
-            return super()._probability(query)
-        return self._distribution(query)[()]
 
     def _distribution(self, query: Query) -> Any:
         if self._is_small(query):

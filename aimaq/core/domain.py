@@ -14,6 +14,8 @@ from aimaq.core.numbers import is_real
 
 MAX_VALUES = 2**22
 
+_BOOLS = {bool, np.bool_}
+
 
 def plain(value: Any) -> Any:
     """A numpy scalar as its Python value."""
@@ -22,8 +24,7 @@ def plain(value: Any) -> Any:
 
 def key(value: Any) -> Hashable:
     """What identifies a value. Python holds that True == 1, but as states they differ."""
-    value = plain(value)
-    return (bool, value) if value is True or value is False else value  # type: ignore[no-any-return]
+    return (bool, bool(value)) if type(value) in _BOOLS else value  # type: ignore[no-any-return]
 
 
 class Domain(Immutable, ABC):
@@ -62,13 +63,7 @@ class FiniteDomain(Domain):
 
     @cached_property
     def _offsets(self) -> dict[Hashable, int]:
-        offsets: dict[Hashable, int] = {}
-        for offset, value in enumerate(self._values):
-            if value != value:
-                raise AimaqError("A domain holds NaN, which equals nothing. Name that state.")
-            if offsets.setdefault(key(value), offset) != offset:
-                raise AimaqError(f"The value {value!r} is repeated in a domain. Give it once.")
-        return offsets
+        return _numbered(self._values)
 
     @property
     def is_finite(self) -> bool:
@@ -141,10 +136,13 @@ class ArbitraryTokenDomain(FiniteDomain):
     True
     """
 
+    _ordered: bool
+
     def __init__(self, *values: Any, ordered: bool = False) -> None:
-        self.possible_values = _listed(_unpacked(values))
-        self._ordered = ordered
-        _ = self.size  # refuses repeated values now
+        listed = _listed(_unpacked(values))
+        self.__dict__.update(
+            possible_values=listed, _values=listed, _offsets=_numbered(listed), _ordered=ordered
+        )
 
     @property
     def is_ordered(self) -> bool:
@@ -178,22 +176,31 @@ def as_domain(values: Domain | Iterable[Any]) -> Domain:
 
 
 def _is_integer(value: object) -> bool:
-    return isinstance(value, Integral) and not isinstance(value, bool)
+    return type(value) is int or (isinstance(value, Integral) and not isinstance(value, bool))
+
+
+def _numbered(values: tuple[Any, ...]) -> dict[Hashable, int]:
+    offsets: dict[Hashable, int] = {}
+    for offset, value in enumerate(values):
+        if value != value:
+            raise AimaqError("A domain holds NaN, which equals nothing. Name that state.")
+        if offsets.setdefault(key(value), offset) != offset:
+            raise AimaqError(f"The value {value!r} is repeated in a domain. Give it once.")
+    return offsets
 
 
 def _unpacked(values: tuple[Any, ...]) -> Iterable[Any]:
-    alone = len(values) == 1 and isinstance(values[0], Iterable) and not isinstance(values[0], str)
+    alone = len(values) == 1 and hasattr(values[0], "__iter__") and not isinstance(values[0], str)
     return values[0] if alone else values  # type: ignore[no-any-return]
 
 
 def _listed(values: Iterable[Any]) -> tuple[Any, ...]:
-    unordered = isinstance(values, set | frozenset)
-    if unordered or isinstance(values, str | bytes) or not isinstance(values, Iterable):
+    if isinstance(values, (set, frozenset, str, bytes)) or not hasattr(values, "__iter__"):
         raise TypeError(
             f"Found {values!r} for the values of a domain, but tables need them in a fixed order. "
             "Give a list, such as ['yes', 'no'], or a range."
         )
-    if isinstance(values, Sequence):
+    if isinstance(values, range):
         check_size(len(values), "A domain", "Group its values.", MAX_VALUES, "values")
     if not (listed := tuple(map(plain, values))):
         raise AimaqError("A domain needs at least one value, but found none.")

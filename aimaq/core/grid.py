@@ -43,7 +43,7 @@ def describe(assignment: Mapping[RandomVariable, Any]) -> str:
 
 
 @lru_cache(maxsize=256)
-def _ones(size: int) -> Array:
+def ones(size: int) -> Array:
     return read_only(np.ones(size))
 
 
@@ -52,25 +52,28 @@ def marginalize(values: Array, keep: Sequence[int], fixed: Mapping[int, int]) ->
 
     numpy sums slowly over many short axes. So neighbouring axes are merged, and summed by BLAS.
     """
-    shape, result = values.shape, values
-    before, done = 1, 0
-    for axis in [*sorted([*keep, *fixed]), len(shape)]:
+    shape, by_blas = values.shape, values.dtype.char == "d"
+    before, done, last = 1, 0, len(shape)
+    for axis in sorted([*keep, *fixed, last]):
         if axis > done:
             run = math.prod(shape[done:axis])
-            if values.dtype != float or run > 2**16:
-                result = result.reshape(before, run, -1).sum(axis=1)
-            elif axis == len(shape):
-                result = result.reshape(before, run).dot(_ones(run))
+            if not by_blas or run > 2**16:
+                values = values.reshape(before, run, -1).sum(axis=1)
+            elif axis == last:
+                values = values.reshape(before, run).dot(ones(run))
+            elif before == 1:
+                values = ones(run).dot(values.reshape(run, -1))
             else:
-                result = _ones(run) @ result.reshape(before, run, -1)
+                values = ones(run) @ values.reshape(before, run, -1)
         if axis in fixed:
-            result = result.reshape(before, shape[axis], -1)[:, fixed[axis]]
-        elif axis < len(shape):
+            values = values.reshape(before, shape[axis], -1)[:, fixed[axis]]
+        elif axis < last:
             before *= shape[axis]
         done = axis + 1
+    if len(keep) == 1:
+        return values.ravel()
     kept = sorted(keep)
-    result = result.reshape([shape[axis] for axis in kept])
-    return result if len(kept) < 2 else result.transpose([kept.index(axis) for axis in keep])
+    return values.reshape([shape[axis] for axis in kept]).transpose(list(map(kept.index, keep)))
 
 
 class Grid:
@@ -112,6 +115,8 @@ class Grid:
         self, weights: Array, axes: Sequence[RandomVariable], conditions: Sequence[Proposition]
     ) -> Array:
         """Add up, for each value of the `axes`, the outcomes in which the `conditions` hold."""
+        if not axes and weights.dtype.char == "d":
+            return np.asarray(np.vdot(weights, self.mask(conditions)))
         if conditions:
             weights = np.where(self.mask(conditions), weights, zeros((), weights))
         if all(axis in self.variables for axis in axes):

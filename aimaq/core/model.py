@@ -15,7 +15,7 @@ from aimaq.core.errors import AimaqError, listing
 from aimaq.core.grid import Grid
 from aimaq.core.immutable import Immutable
 from aimaq.core.numbers import Array, Expr, Number
-from aimaq.core.proposition import AssignmentProposition, Proposition, Term
+from aimaq.core.proposition import Term
 from aimaq.core.query import Query
 from aimaq.core.table import ProbabilityTable, check_distinct, shaped
 from aimaq.core.variable import RandomVariable, RepeatedVariable
@@ -160,16 +160,13 @@ class ProbabilityModel(Immutable, Tabular, ABC):
         return total
 
     def _probability(self, query: Query) -> Number:
-        grid = query.grid()
-        weights = self._weights(query, grid)
-        total = self._total(query, _weight(grid, weights, query.given))
-        return numbers.tidy(_weight(grid, weights, query.given + query.wanted) / total)
+        return self._distribution(query).values.item()
 
     def _distribution(self, query: Query) -> Any:
         grid = query.grid()
         weights = self._weights(query, grid)
         joint = grid.collect(weights, query.axes, query.given + query.wanted)
-        total = self._total(query, _weight(grid, weights, query.given))
+        total = self._total(query, grid.collect(weights, (), query.given).item())
         if query.given_axes:
             totals = grid.collect(weights, query.given_axes, query.given)
             return _table(joint, query.axes) / _table(totals, query.given_axes)
@@ -181,15 +178,3 @@ class ProbabilityModel(Immutable, Tabular, ABC):
 
 
 _table = ProbabilityTable._of
-
-
-def _weight(grid: Grid, weights: Array, conditions: Sequence[Proposition]) -> Number:
-    """The total weight of the outcomes in which the `conditions` hold."""
-    if len(conditions) == 1 == weights.ndim:
-        (condition,) = conditions
-        if type(condition) is AssignmentProposition and condition.variable is grid.variables[0]:
-            return weights.item(condition.offset)
-    if conditions:
-        return grid.collect(weights, (), conditions).item()
-    # Python adds a few numbers in less time than numpy takes to start.
-    return sum(weights.ravel().tolist()) if weights.size < 64 else numbers.scalar(weights.sum())

@@ -40,6 +40,8 @@ class RandomVariable(Term):
     Weather=rain | Weather=snow
     """
 
+    name: str
+    domain: Domain
     inputs: tuple[RandomVariable, ...] = ()
     """The variables that it is computed from. Only a derived variable has any."""
 
@@ -50,10 +52,10 @@ class RandomVariable(Term):
             raise TypeError(f"A variable's name is a string, but found {name!r}.")
         if not name.strip():
             raise AimaqError("A variable needs a name, but found an empty one.")
-        self.name = name
-        self.domain = BooleanDomain() if domain is None else as_domain(domain)
-        if isinstance(self.domain, FiniteDomain):
-            _ = self.size  # refuses a user's domain with repeated values now
+        domain = BooleanDomain() if domain is None else as_domain(domain)
+        self.__dict__.update(name=name, domain=domain)
+        if isinstance(domain, FiniteDomain):  # its size refuses repeated values now
+            self.__dict__.update(finite_domain=domain, size=domain.size)
 
     @cached_property
     def finite_domain(self) -> FiniteDomain:
@@ -96,7 +98,15 @@ class RandomVariable(Term):
         """The proposition that it equals a value, or another variable."""
         if isinstance(other, RandomVariable):
             return EquivalentProposition(None, self, other)
-        return AssignmentProposition(self, other)
+        offset = self.finite_domain.offset(other, self)
+        if offset not in self._assignments:
+            self._assignments[offset] = AssignmentProposition(self, other)
+        return self._assignments[offset]
+
+    @cached_property
+    def _assignments(self) -> dict[int, Proposition]:
+        """Those built so far. Building one would take a fifth of a small query's time."""
+        return {}
 
     def ne(self, other: Any) -> Proposition:
         """The proposition that it differs from a value, or from another variable."""

@@ -1,7 +1,6 @@
 """Influence diagrams."""
 
 from collections.abc import Iterable, Mapping, Sequence
-from fractions import Fraction
 from functools import cached_property
 from typing import Any, Self
 
@@ -81,10 +80,12 @@ class InfluenceDiagram(Immutable, Tabular):
     @cached_property
     def _network(self) -> BayesianNetwork:
         """The chance variables, with each decision made by a fair draw."""
-        exact = self.utilities[0].values.dtype == object
-        shares = ((d.variable, Fraction(1, d.variable.size)) for d in self.decisions)
-        uniform = (CPT(v, np.full(v.size, p if exact else float(p))) for v, p in shares)
-        return BayesianNetwork([*self.cpts, *uniform])
+        zero = numbers.zeros((), self.utilities[0].values)
+        fair = [
+            CPT._of(v, numbers.read_only(np.full(v.size, (zero + 1) / v.size, zero.dtype)), ())
+            for v in (decision.variable for decision in self.decisions)
+        ]
+        return BayesianNetwork([*self.cpts, *fair])
 
     def __getitem__(self, name: str) -> RandomVariable:
         """The chance or decision variable of that name."""

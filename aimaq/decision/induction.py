@@ -80,37 +80,29 @@ def solve(
 
         values, stakes, possible = _conditional_values(engine, affected, seen + node)
         best = best_of(values, stakes)
-        value = np.take_along_axis(values, best.argmax(axis=-1)[..., None], -1)[..., 0]
-        payoffs.append((seen, value))
+        chosen = values.reshape(-1)[best.argmax(axis=-1).ravel() + np.arange(0, values.size, best.shape[-1])]
+        payoffs.append((seen, chosen.reshape(values.shape[:-1])))
         requisite = [variables[other] for other in seen]
-        shown = dict.fromkeys([*decision.parents, *requisite])
-        rules.append(
-            DecisionRule(decision.variable, list(shown), requisite, best, possible[..., 0])
-        )
-    return OptimalPolicy(numbers.tidy(_conditional_values(engine, payoffs, "")[0][()]), rules[::-1])
+        shown = list(dict.fromkeys([*decision.parents, *requisite]))
+        rules.append(DecisionRule(decision.variable, shown, requisite, best, possible[..., 0]))
+    means = [np.ravel(engine.joint(s, {}).values).dot(u.ravel()) if s else u.item() for s, u in payoffs]
+    return OptimalPolicy(numbers.tidy(sum(means)), rules[::-1])
 
 
-def _conditional_values(
-    engine: Engine, payoffs: Sequence[Payoff], given: str
-) -> tuple[Array, Any, Array]:
+def _conditional_values(engine: Engine, payoffs: Sequence[Payoff], given: str) -> tuple[Array, Array, Array]:
     """The expected sum of the `payoffs` for each assignment of `given`, or 0 where it is impossible.
 
-    Also the size of the payoffs behind each value, and which assignments are possible.
+    Also the same for their absolute values, and which assignments are possible.
     """
-    weights = None
-    total = stakes = engine.zeros([engine.sizes[node] for node in given])
-    for scope, values in payoffs:
-        rest = "".join([node for node in scope if node not in given])
-        joint = engine.joint(given + rest, {}).values
-        total = total + contract(engine.ring, given + rest, joint, scope, values, given)
-        if given and values.dtype != object:
-            stakes = stakes + contract(engine.ring, given + rest, joint, scope, abs(values), given)
-        if weights is None:
-            weights = joint.reshape(*np.shape(total), -1).sum(axis=-1)
-    weights = np.asarray(engine.joint(given, {}).values if weights is None else weights)
+    shape = [engine.sizes[node] for node in given]
+    total = stakes = engine.zeros(shape)
+    for scope, values in payoffs or [("", engine.zeros(()))]:
+        both = given + "".join([node for node in scope if node not in given])
+        joint = engine.joint(both, {}).values
+        total = total + contract(engine.ring, both, joint, scope, values, given)
+        if values.dtype != object:
+            stakes = stakes + contract(engine.ring, both, joint, scope, abs(values), given)
+    weights = joint.reshape(*shape, -1).sum(axis=-1)
     possible = weights != 0
-    divisor = np.where(possible, weights, 1) if given else 1
-    scale = (
-        (stakes / divisor).max(axis=-1, keepdims=True) if given and weights.dtype != object else 0
-    )
-    return np.asarray(total / divisor, weights.dtype), scale, np.asarray(possible)
+    divisor = np.where(possible, weights, 1)
+    return total / divisor, stakes / divisor, possible

@@ -17,13 +17,14 @@ from aimaq.core.numbers import Array, Number
 from aimaq.core.table import keys_of, offsets_of
 from aimaq.core.variable import RandomVariable
 
-TIE = 1e-12  # floats this close, against the largest payoff at stake, are equal
+TIE = 1e-12  # floats this close, against the size of the payoffs summed, are equal
 
 
 def best_of(values: Array, stakes: Array | float) -> Array:
     """Which entries along the last axis are the largest, given the size of the payoffs summed."""
     if values.dtype != object:
-        return np.asarray(values >= values.max(axis=-1, keepdims=True) - TIE * stakes)
+        rounding = TIE * stakes
+        return np.asarray(values + rounding >= (values - rounding).max(axis=-1, keepdims=True))
     rows = [_best_exact(row) for row in values.reshape(-1, values.shape[-1])]
     return np.reshape(rows, values.shape)
 

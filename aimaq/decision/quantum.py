@@ -126,7 +126,7 @@ class QuantumInfluenceDiagram(Immutable, Tabular):
         """The actions whose `action_values` are largest at `angles`. There are several on a tie."""
         quantities = self.action_values(decision, *evidence, intent=intent)
         values = np.array([q.evaluate(as_point(angles, q.n_phases)) for q in quantities.values()])
-        best = best_of(values, abs(values).max())
+        best = best_of(values, abs(values))
         return tuple(action for action, is_best in zip(quantities, best, strict=True) if is_best)
 
     def best_action(

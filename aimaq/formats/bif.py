@@ -3,21 +3,19 @@
 import json
 import math
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Container, Iterator, Sequence
 from fractions import Fraction
 from itertools import product
 from pathlib import Path
 from typing import Any
 
-import numpy as np
-
 from aimaq.classical.cpt import CPT
 from aimaq.classical.network import BayesianNetwork
 from aimaq.core import numbers
 from aimaq.core.errors import AimaqError, listing
-from aimaq.core.grid import assignment_at, describe, shape_of
+from aimaq.core.grid import shape_of
 from aimaq.core.variable import RandomVariable
-from aimaq.formats.declarations import Declarations
+from aimaq.formats.declarations import Declarations, row_name
 from aimaq.formats.source import Source
 
 # BIF has only names and decimals. Two properties, which other programs ignore, keep the rest.
@@ -26,7 +24,7 @@ EXACT = "property aimaq_exact = "
 
 _NOISE = re.compile(
     r'"([^"\n]*)"|//[^\n]*|/\*.*?(?:\*/|\Z)'
-    r'|(?<=[;{}\n])[ \t]*+property\s++(?!aimaq_)(?:"[^"\n]*"|[^;{}])*+;',
+    r'|property(?<![^\s;{}]property)\s++(?!aimaq_)(?:"[^"\n]*"|\([^(){};]*\)|[^(){};])*+;',
     re.DOTALL,
 )
 _BLOCK = re.compile(
@@ -65,7 +63,8 @@ def read(path: Path) -> Declarations:
 def _names(source: Source, text: str, expected: int | None = None) -> list[str]:
     """A list of names. Where commas part them, a name may hold spaces."""
     words = text.split(",") if "," in text or expected == 1 else text.split()
-    return [source.name(word) for word in words if word.strip()]
+    names = [word for word in map(str.strip, words) if word]
+    return list(map(source.name, names)) if source.strings else names
 
 
 def _read_variable(
@@ -104,108 +103,108 @@ def _typed(state: str) -> Any:
 def _read_table(
     source: Source, block: re.Match[str], states: dict[str, dict[str, int]], found: Declarations
 ) -> None:
-    line = source.line(block.start())
-    head, _, tail = block["family"].partition("|")
-    parts = (
-        [source.name(part)] if source.name(part) in states else _names(source, part)
-        for part in (head, tail)
-    )
-    name, *parent_names = [name for part in parts for name in part] or [""]
-    variable, parents = found.variable(line, name), [found.variable(line, p) for p in parent_names]
-    with found.at(line):
-        n_rows = math.prod(shape_of([*parents, variable])[:-1])
+    line, body = source.line(block.start()), block["body"]
+    name, *parent_names = _family(source, block["family"], states)
+    family = found.family(line, [*parent_names, name])
+    size, n_rows = family[-1].size, math.prod(found.at(line, shape_of, family)[:-1])
     offsets = [states[parent] for parent in parent_names]
+    # Most files spell their rows alike, and can skip the parsing of each name.
+    usual = (
+        {}
+        if n_rows > len(body)
+        else {", ".join(key): row for row, key in enumerate(product(*offsets))}
+    )
 
     rows: dict[int | None, list[float]] = {}  # None stands for the default row
-    lines: dict[int | None, int] = {}
-    exact = None
+    positions: dict[int | None, int] = {}
+
+    def add(row: int | None, values: list[float], position: int) -> None:
+        if len(values) != size:
+            cause = f"has {len(values)} numbers, but expected {size}: one for each state."
+            raise source.error(position, f"{row_name(family, row)} {cause}")
+        if row in rows:
+            cause = f"is already on line {source.line(positions[row])}."
+            raise source.error(position, f"{row_name(family, row)} {cause}")
+        rows[row], positions[row] = values, position
+
+    def numbers_in(text: str, position: int) -> list[float]:
+        words = text.replace(",", " ").split()
+        try:
+            return list(map(float, words))
+        except ValueError:
+            return found.numbers(source.line(position), words)
+
+    exact = ""
     for statement, position in source.statements(block, "body"):
-        here = source.line(position)
         if statement[0] == "(":
             key, _, text = statement[1:].rpartition(")")
-            row = _row(_names(source, key, len(parents)), parents, offsets, found, here)
-            entries = {row: found.numbers(here, text.replace(",", " ").split())}
-        elif statement.startswith("default"):
-            entries = {None: found.numbers(here, statement[7:].replace(",", " ").split())}
-        elif statement.startswith("table"):  # here the variable itself changes slowest
-            table = found.numbers(here, statement[5:].replace(",", " ").split())
-            found.check_count(here, name, len(table), [variable, *parents])
-            entries = {row: table[row::n_rows] for row in range(n_rows)}
-        elif statement.startswith("property"):
-            exact = statement.removeprefix(EXACT) if statement.startswith(EXACT) else exact
-            continue
-        else:
-            raise found.error(
-                here, f"found {source.quote(statement)}, but expected a row, `table` or `default`."
+            row = (
+                usual[key]
+                if key in usual and not source.strings
+                else _row(source, key, family, offsets, position)
             )
-        for row, values in entries.items():
-            if len(values) != variable.size:
-                cause = f"has {len(values)} numbers, but expected {variable.size}"
-                raise found.error(
-                    here, f"{_row_name(row, name, parents)} {cause}: one for each state."
-                )
-            if row in rows:
-                raise found.error(
-                    here, f"{_row_name(row, name, parents)} is already on line {lines[row]}."
-                )
-            rows[row], lines[row] = values, here
+            add(row, numbers_in(text, position), position)
+        elif statement.startswith("table"):  # here the variable itself changes slowest
+            table = numbers_in(statement[5:], position)
+            found.check_count(source.line(position), name, len(table), [family[-1], *family[:-1]])
+            for row in range(n_rows):
+                add(row, table[row::n_rows], position)
+        elif statement.startswith("default"):
+            add(None, numbers_in(statement[7:], position), position)
+        elif statement.startswith(EXACT):
+            exact = statement
+        elif not statement.startswith("property"):
+            cause = f"found {source.quote(statement)}, but expected a row, `table` or `default`."
+            raise source.error(position, cause)
 
-    default = rows.pop(None, None)
-    if default is None and len(rows) < n_rows:
+    if None not in rows and len(rows) < n_rows:
         missing = next(row for row in range(n_rows) if row not in rows)
         raise found.error(
-            line, f"{_row_name(missing, name, parents)} is missing. Add it, or a `default` row."
+            line, f"{row_name(family, missing)} is missing. Add it, or a `default` row."
         )
-    values = np.full((n_rows, variable.size), default or 0.0)
-    values[list(rows)] = list(rows.values()) or 0
+    values = [x for row in range(n_rows) for x in rows.get(row) or rows[None]]
     found.define(
         line,
         name,
         parent_names,
-        _exact(exact, values),
-        row_lines=lambda row: lines.get(row) or lines[None],
+        values,
+        lambda row: source.line(positions.get(row) or positions[None]),
     )
+    if exact:
+        words = re.findall(r"([0-9]{1,999})/([1-9][0-9]{0,999})", exact)
+        fractions = [Fraction(int(top), int(bottom)) for top, bottom in words]
+        if [float(x) for x in fractions if x <= 1] == values:  # or else they were edited since
+            found.exact[name] = fractions
+
+
+def _family(source: Source, text: str, declared: Container[str]) -> list[str]:
+    """The names in a table's heading. A declared name may hold spaces."""
+    names = []
+    for part in text.split("|", 1):
+        names += [name] if (name := source.name(part)) in declared else _names(source, part)
+    return names or [""]
 
 
 def _row(
-    key: list[str],
-    parents: Sequence[RandomVariable],
+    source: Source,
+    key: str,
+    family: Sequence[RandomVariable],
     offsets: list[dict[str, int]],
-    found: Declarations,
-    line: int,
-) -> int | None:
-    if len(key) != len(parents):
-        raise found.error(
-            line, f"the row ({listing(key)}) needs one state for each parent: {listing(parents)}."
+    position: int,
+) -> int:
+    names, row = _names(source, key, len(offsets)), 0
+    if len(names) != len(offsets):
+        cause = (
+            f"the row ({listing(names)}) needs one state for each parent: {listing(family[:-1])}."
         )
-    row = 0
-    for state, parent, offset in zip(key, parents, offsets, strict=True):
+        raise source.error(position, cause)
+    for state, parent, offset in zip(names, family, offsets, strict=False):
         if state not in offset:
-            raise found.error(
-                line, f"{state!r} is not a state of {parent}. These are: {listing(offset)}."
+            raise source.error(
+                position, f"{state!r} is not a state of {parent}. These are: {listing(offset)}."
             )
         row = row * len(offset) + offset[state]
     return row
-
-
-def _row_name(row: int | None, name: str, parents: Sequence[RandomVariable]) -> str:
-    if row is None:
-        return f"the default row of {name}"
-    return f"the row of {name}" + (
-        f" for {describe(assignment_at(parents, row))}" if parents else ""
-    )
-
-
-def _exact(text: str | None, values: Any) -> Any:
-    """The Fractions in `text` if they are the table's numbers, which may have been edited since."""
-    words = re.findall(r"([0-9]{1,999})/([1-9][0-9]{0,999})", text or "")
-    fractions = [Fraction(int(top), int(bottom)) for top, bottom in words]
-    same = (
-        len(fractions) == values.size
-        and max(fractions) <= 1
-        and list(map(float, fractions)) == values.ravel().tolist()
-    )
-    return np.array(fractions) if same else values
 
 
 def lines(network: BayesianNetwork) -> Iterator[str]:

@@ -1,19 +1,21 @@
 """What every format declares: variables and tables. Here they are checked and put together."""
 
 import math
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Callable, Sequence
+from fractions import Fraction
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
 
 from aimaq.classical.cpt import CPT
 from aimaq.classical.network import BayesianNetwork
 from aimaq.core.display import shorten
+from aimaq.core.domain import Domain, as_domain
 from aimaq.core.errors import AimaqError, TooLargeError, listing
 from aimaq.core.grid import assignment_at, describe, shape_of
-from aimaq.core.numbers import ROUNDING_THRESHOLD, Array
+from aimaq.core.numbers import ROUNDING_THRESHOLD, read_only
+from aimaq.core.table import check_distinct
 from aimaq.core.variable import RandomVariable
 from aimaq.decision.diagram import InfluenceDiagram
 from aimaq.decision.nodes import Decision, Utility
@@ -22,11 +24,25 @@ from aimaq.formats.source import FormatError, error_at
 ROUNDING = 0.01  # files print few digits, so rows this close to 1 are rescaled
 
 
+T = TypeVar("T")
+
+
+class _Table(NamedTuple):
+    family: list[RandomVariable]
+    values: list[float]
+    line_of: Callable[[int], int]
+
+
 class Declarations:
     """Collects the nodes of a file. Its kinds of node are "nature", "decision" and "utility"."""
 
-    def __init__(self, path: Path) -> None:
+    def __init__(self, path: Path, counts: bool = False) -> None:
         self.path = path
+        self.counts = counts
+        """Whether rows are normalised whatever their total."""
+        self.exact: dict[str, list[Fraction]] = {}
+        """Fractions that stand for the tables of these names."""
+        self._domains: dict[str, Domain] = {}
         self.variables: dict[str, RandomVariable] = {}
         self.kinds: dict[str, str] = {}
         self._lines: dict[str, int] = {}
@@ -35,13 +51,10 @@ class Declarations:
     def error(self, line: int, cause: str) -> FormatError:
         return error_at(self.path, line, cause)
 
-    @contextmanager
-    def at(self, line: int | None) -> Iterator[None]:
-        """Put the file and the line on an error from the library."""
+    def at(self, line: int | None, work: Callable[..., T], *arguments: Any, **named: Any) -> T:
+        """The result of some `work`, whose errors get the file and the line."""
         try:
-            yield
-        except FormatError:
-            raise
+            return work(*arguments, **named)
         except AimaqError as error:
             kind = TooLargeError if isinstance(error, TooLargeError) else FormatError
             raise kind(f"{self.path}{f', line {line}' if line else ''}: {error}") from None
@@ -51,8 +64,9 @@ class Declarations:
             raise self.error(line, f"{name} is already declared on line {self._lines[name]}.")
         self.kinds[name], self._lines[name] = kind, line
         if kind != "utility":
-            with self.at(line):
-                self.variables[name] = RandomVariable(name, states)
+            domain = self._domains.get(key := repr(states)) or self.at(line, as_domain, states)
+            self._domains[key] = domain  # most variables of a network share a few lists of states
+            self.variables[name] = self.at(line, RandomVariable, name, domain)
 
     def variable(self, line: int, name: str) -> RandomVariable:
         if name not in self.variables:
@@ -76,69 +90,85 @@ class Declarations:
         line: int,
         name: str,
         parent_names: Sequence[str],
-        values: Any,
-        counts: bool = False,
-        row_lines: Any = None,
+        values: list[float],
+        line_of: Callable[[int], int] | None = None,
     ) -> None:
         """Give a node its parents and its flat table, in which the node itself changes fastest.
 
-        `counts` are normalised whatever their total. `row_lines` gives the line of a row.
+        `line_of` gives the line of a row, where rows have lines of their own.
         """
         kind = self.kinds.get(name)
-        own = [] if kind == "utility" else [self.variable(line, name)]
-        parents = [self.variable(line, parent) for parent in parent_names]
+        family = self.family(line, parent_names if kind == "utility" else [*parent_names, name])
         if name in self._nodes:
             raise self.error(line, f"{name} has a second table. Keep one.")
-        with self.at(line):
-            if kind == "decision":
-                self._nodes[name] = Decision(*own, *parents)
-                return
-            values = np.ravel(values)
-            self.check_count(line, name, len(values), parents + own)
-            if own:
-                rows = self._rescaled(
-                    values.reshape(-1, own[0].size),
-                    name,
-                    parents,
-                    counts,
-                    row_lines or (lambda _: line),
-                )
-                self._nodes[name] = CPT(own[0], rows, *parents)
-            else:
-                self._nodes[name] = Utility(values, *parents, name=name)
+        if kind == "decision":
+            self._nodes[name] = Decision(family[-1], *family[:-1])
+            return
+        self.check_count(line, name, len(values), family)
+        if kind == "nature":
+            self._nodes[name] = _Table(family, values, line_of or (lambda row: line))
+        else:
+            self._nodes[name] = self.at(line, Utility, values, *family, name=name)
+
+    def family(self, line: int, names: Sequence[str]) -> list[RandomVariable]:
+        """The variables of a table, each of which must be declared, and named once."""
+        family = [self.variable(line, name) for name in names]
+        if len(set(names)) < len(names):
+            self.at(line, check_distinct, family)
+        return family
 
     def check_count(
         self, line: int, name: str, found: int, variables: Sequence[RandomVariable]
     ) -> None:
-        with self.at(line):
-            expected = math.prod(shape_of(variables))
-        if found != expected:
+        if found != (expected := math.prod([variable.size for variable in variables])):
             sizes = " x ".join(f"{variable.size} ({variable})" for variable in variables)
             raise self.error(
                 line, f"the table of {name} has {found} numbers, but expected {expected}: {sizes}."
             )
 
-    def _rescaled(
-        self, rows: Array, name: str, parents: Sequence[RandomVariable], counts: bool, line_of: Any
-    ) -> Array:
-        if rows.dtype == object:
-            return rows
+    def _cpts(self) -> list[CPT]:
+        """The tables. All their rows are checked and rescaled at once, which is much quicker."""
+        tables: list[_Table] = self._of_kind("nature")
+        if not tables:
+            return []
+        entries = np.array([x for table in tables for x in table.values])
+        widths = [table.family[-1].size for table in tables]
+        heights = [len(table.values) // width for table, width in zip(tables, widths, strict=True)]
+        lengths = np.array(widths).repeat(heights)
+        starts = lengths.cumsum() - lengths
         with np.errstate(over="ignore", invalid="ignore"):
-            totals = rows.sum(axis=1)
+            totals = np.add.reduceat(entries, starts)
         off = abs(totals - 1)
-        if off.max() <= ROUNDING_THRESHOLD and rows.min() >= 0:
-            return rows
-        near = (totals > 0) & (totals < np.inf) if counts else off <= ROUNDING + 1e-12
-        if not (good := near & (rows.min(axis=1) >= 0)).all():
+        near = (totals > 0) & (totals < np.inf) if self.counts else off <= ROUNDING + 1e-12
+        if not (good := near & (np.minimum.reduceat(entries, starts) >= 0)).all():
             row = int(good.argmin())
-            where = f" for {describe(assignment_at(parents, row))}" if parents else ""
-            total = "a positive number" if counts else f"1 (within {ROUNDING})"
-            raise self.error(
-                line_of(row),
-                f"the row of {name}{where} is {listing(rows[row].tolist())}, which adds up to "
-                f"{totals[row]:.6g}. Expected numbers of 0 or more that add up to {total}.",
-            )
-        return rows / np.where(off > ROUNDING_THRESHOLD, totals, 1)[:, None]
+            for table, height in zip(tables, heights, strict=True):
+                if row < height:
+                    raise self._bad_row(table, row)
+                row -= height
+        entries = read_only(entries / np.where(off > ROUNDING_THRESHOLD, totals, 1).repeat(lengths))
+
+        cpts, start = [], 0
+        for (*parents, variable), values, _ in tables:
+            if variable.name in self.exact:
+                cpts.append(self.at(None, CPT, variable, self.exact[variable.name], *parents))
+            else:
+                shape = self.at(None, shape_of, [*parents, variable])
+                cpts.append(
+                    CPT._of(variable, entries[start : start + len(values)].reshape(shape), parents)
+                )
+            start += len(values)
+        return cpts
+
+    def _bad_row(self, table: _Table, row: int) -> FormatError:
+        size = table.family[-1].size
+        values = table.values[row * size : (row + 1) * size]
+        total = "a positive number" if self.counts else f"1 (within {ROUNDING})"
+        return self.error(
+            table.line_of(row),
+            f"{row_name(table.family, row)} is {listing(values)}, which adds up to "
+            f"{sum(values):.6g}. Expected numbers of 0 or more that add up to {total}.",
+        )
 
     def _of_kind(self, kind: str) -> list[Any]:
         if not self.kinds:
@@ -158,11 +188,20 @@ class Declarations:
                     self._lines[name],
                     f"{name} is a {kind} node, so this is an influence diagram. Use read_influence_diagram.",
                 )
-        with self.at(None):
-            return BayesianNetwork(self._of_kind("nature"))
+        return self.at(None, BayesianNetwork, self._cpts())
 
     def diagram(self) -> InfluenceDiagram:
         if set(self.kinds.values()) == {"nature"}:
             raise self.error(1, "found no decision or utility node. Use read_network.")
-        with self.at(None):
-            return InfluenceDiagram(*map(self._of_kind, ["nature", "decision", "utility"]))
+        nodes = self._cpts(), self._of_kind("decision"), self._of_kind("utility")
+        return self.at(None, InfluenceDiagram, *nodes)
+
+
+def row_name(family: Sequence[RandomVariable], row: int | None) -> str:
+    """A row of the table of the last of the `family`, for a message. None is the default row."""
+    *parents, variable = family
+    if row is None:
+        return f"the default row of {variable}"
+    return f"the row of {variable}" + f" for {describe(assignment_at(parents, row))}" * bool(
+        parents
+    )

@@ -15,7 +15,7 @@ _CLASS = re.compile(r"\A\s*+class\s++\w++\s*+\{(.*)\}\s*+\Z", re.DOTALL)
 
 
 def read(path: Path) -> Declarations:
-    source, found = Source(path, _NOISE), Declarations(path)
+    source, found = Source(path, _NOISE), Declarations(path, counts=True)
     if wrapped := _CLASS.match(source.text):  # newer versions wrap the same blocks in a class
         source.text = "\n" * source.text.count("\n", 0, wrapped.start(1)) + wrapped[1]
     blocks = list(source.blocks(_BLOCK, "`node NAME {...}` or `potential (...) {...}`"))
@@ -36,9 +36,7 @@ def read(path: Path) -> Declarations:
             line = source.line(block.start())
             head, _, tail = block["family"].partition("|")
             data = found.numbers(line, _list(source, block, "data"))
-            found.define(
-                line, source.name(head), list(map(source.name, tail.split())), data, counts=True
-            )
+            found.define(line, source.name(head), list(map(source.name, tail.split())), data)
     return found
 
 

@@ -8,6 +8,7 @@ from aimaq.core.display import shorten
 from aimaq.core.errors import AimaqError
 
 QUOTED = "\0"  # with a number and a second one, it stands in for a quoted string
+_BRACE = re.compile("[{}]")
 
 
 class FormatError(AimaqError):
@@ -76,7 +77,7 @@ class Source:
         self._check_gap(position, len(self.text), expected)
 
     def _check_gap(self, start: int, end: int, expected: str) -> None:
-        if brace := re.search("[{}]", gap := self.text[start:end]):
+        if brace := _BRACE.search(gap := self.text[start:end]):
             head = gap[: brace.end()].rsplit("\n\n", 1)[-1]
             unclosed = gap.count("{") > gap.count("}")
             advice = (

@@ -1,7 +1,8 @@
 """Quantum-like probability: interference, its extremes, states, derivations and phase rules."""
 
-from importlib import import_module
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
+
+from aimaq.core.lazy import on_first_use
 
 if TYPE_CHECKING:
     from aimaq.quantum.derivations import derive_total_probability, derive_union
@@ -32,14 +33,15 @@ __all__ = [
 ]
 
 
-def __getattr__(name: str) -> Any:
-    """Import each part on first use. The one that needs sympy is tried last."""
-    if name in __all__:
-        for part in ("results", "rules", "state", "derivations"):
-            if hasattr(module := import_module(f"aimaq.quantum.{part}"), name):
-                return getattr(module, name)
-    raise AttributeError(f"module 'aimaq.quantum' has no attribute {name!r}")
-
-
-def __dir__() -> list[str]:
-    return __all__
+if not TYPE_CHECKING:
+    __getattr__ = on_first_use(
+        __name__,
+        {
+            "derivations": "derive_total_probability derive_union",
+            "results": "Bounds Solution",
+            "rules": "InterferenceCoefficient Prediction belief_entropy_rule "
+            "interference_coefficient quarter_rule similarity_rule",
+            "state": "DensityMatrix QuantumState",
+        },
+    )
+    __dir__ = __all__.copy

@@ -82,6 +82,11 @@ class Amplitudes(Immutable, ABC):
         """Which outcomes some path leads to."""
         return np.asarray(self.classical != 0)
 
+    @property
+    def can_occur(self) -> bool:
+        """Whether any outcome is possible."""
+        return bool(np.count_nonzero(self.possible))
+
     def nearly_cancelled(self, total: float) -> bool:
         """Whether intensities that add up to `total` have lost several digits to cancellation."""
         return total == 0
@@ -131,7 +136,7 @@ class PathAmplitudes(Amplitudes):
         return np.asarray(self.lengths.sum(axis=1) ** 2)
 
     def nearly_cancelled(self, total: float) -> bool:
-        return bool(total <= 1e-6 * self._aligned.max())
+        return bool(total <= 1e-6 * self._aligned[self._aligned.argmax()])
 
     @abstractmethod
     def _sums(self, phasors: Array) -> Array:
@@ -144,7 +149,7 @@ class PathAmplitudes(Amplitudes):
     def intensities(self, angles: Array) -> Array:
         intensities = self._sums(np.cos(angles)) ** 2 + self._sums(np.sin(angles)) ** 2
         aligned = self._aligned
-        if (intensities <= VANISHING**2 * aligned).any():
+        if np.count_nonzero(intensities <= VANISHING**2 * aligned):
             intensities[intensities <= ROUNDING**2 * aligned] = 0
             intensities[(intensities <= VANISHING**2 * aligned).all(axis=-1)] = 0
         return np.asarray(intensities)

@@ -118,7 +118,7 @@ class QuantumDistribution(Immutable, Tabular):
 
     def _intensities(self, amplitudes: Amplitudes, angles: Array, rows: Array) -> Array:
         intensities: Array = amplitudes.intensities(angles[None])[0]
-        if amplitudes.nearly_cancelled(intensities.sum()) and amplitudes.possible.any():
+        if amplitudes.nearly_cancelled(intensities.sum()) and amplitudes.can_occur:
             # The phases drop out of every cell if they drop out of a generic mix of the cells.
             mix = np.sin(self._layout.cells[rows] + 1.0) * self._layout.wanted[rows]
             if QuantumProbability(amplitudes, mix, self._label).is_constant:
@@ -149,7 +149,7 @@ class QuantumDistribution(Immutable, Tabular):
         amplitudes = (
             self._amplitudes.select(rows) if layout.given and len(rows) else self._amplitudes
         )
-        if not len(rows) or not amplitudes.possible.any():
+        if not len(rows) or not amplitudes.can_occur:
             given = describe({variable: values[variable] for variable in layout.given})
             raise ImpossibleEvidenceError(f"The evidence {given} has probability 0.")
         holds = (layout.cells[rows] == cell) & layout.wanted[rows]

@@ -1,7 +1,7 @@
 """The sympy formulas of interference."""
 
 from collections.abc import Sequence
-from functools import lru_cache
+from functools import cmp_to_key, lru_cache
 from itertools import combinations
 
 import numpy as np
@@ -44,27 +44,34 @@ def path_phases(index: Array, phases: Sequence[Expr]) -> list[Expr]:
 
 
 def expanded(amplitudes: Amplitudes, weights: Array, phases: Sequence[Expr]) -> tuple[Expr, Expr]:
-    """The weighted sum of the |A(m)|^2, as its classical part and its cos terms."""
+    """The weighted sum of the |A(m)|^2 with its cos terms, and those terms alone."""
     check_expandable(amplitudes)
-    if (
-        not isinstance(amplitudes, SharedAmplitudes)
-        or amplitudes.classical.dtype == object
-        or weights.dtype == object
-    ):
-        terms = len(weights) * amplitudes.width**2 // 2
-        check_size(terms, "The expanded formula", "Use .compact or evaluate.", MAX_TERMS, "terms")
+    floats = amplitudes.classical.dtype != object and weights.dtype != object
+    if not (floats and isinstance(amplitudes, SharedAmplitudes)):
+        size = len(weights) * amplitudes.width**2 // 2
+        check_size(size, "The expanded formula", "Use .compact or evaluate.", MAX_TERMS, "terms")
     joint, index = amplitudes.listed()
     rows = np.flatnonzero(weights != 0)
+    groups = [(rows, index[0])] if len(index) == 1 else [([m], index[m]) for m in rows]
     terms = []
-    for group, numbers in (
-        [(rows, index[0])] if len(index) == 1 else [([m], index[m]) for m in rows]
-    ):
+    for group, numbers in groups:
         theta, strengths = path_phases(numbers, phases), _strengths(joint[group], weights[group])
-        for j, k in combinations(range(len(theta)), 2):
-            if strengths[j, k] != 0:
-                terms.append(sympy.sympify(strengths[j, k], strict=True) * _cos(theta[j], theta[k]))
-    classical = weights[rows].astype(object) @ amplitudes.classical[rows].astype(object)
-    return to_sympy(classical), sympy.Add(*terms)
+        pairs = combinations(range(len(theta)), 2)
+        terms += [
+            (strengths[j, k], _cos(theta[j], theta[k])) for j, k in pairs if strengths[j, k] != 0
+        ]
+    classical = to_sympy(weights[rows].astype(object) @ amplitudes.classical[rows].astype(object))
+    if (
+        floats
+        and classical != 0
+        and len({cos for _, cos in terms if cos.func is sympy.cos}) == len(terms)
+    ):
+        # No terms can merge, so sympy's own form is a matter of sorting, and many times quicker.
+        products = [sympy.Mul(sympy.Float(x), cos, evaluate=False) for x, cos in terms]
+        products.sort(key=cmp_to_key(sympy.Basic.compare))
+        return sympy.Add(classical, *products, evaluate=False), sympy.Add(*products, evaluate=False)
+    interference = sympy.Add(*(to_sympy(x) * cos for x, cos in terms))
+    return classical + interference, interference
 
 
 def _strengths(joint: Array, weights: Array) -> Array:
@@ -80,6 +87,7 @@ def _strengths(joint: Array, weights: Array) -> Array:
     return strengths
 
 
+@lru_cache(maxsize=MAX_EXPANDED_PATHS**2)
 def _cos(x: Expr, y: Expr) -> Expr:
     if x.is_Symbol and y.is_Symbol and x.name != y.name:
         # sympy spends most of its time on finding this very form: the first name is positive.

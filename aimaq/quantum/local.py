@@ -197,12 +197,13 @@ def _rescale(step: Step, x: Array, y: Array, z: Array) -> float:
     The result at zero angles is no yardstick for that: on a large network it can be 1e170 times
     a perfectly good one. So each step is judged against its own terms.
     """
-    size = _squared_norm(z)
+    if 1e-6 < (size := _squared_norm(z)) < 1e6:  # x and y are in that range too, or smaller
+        return 1
     if size <= VANISHING**2 * _squared_norm(x) * _squared_norm(y):
         aligned = FLOATS.product(step[2], np.asarray(abs(x)), np.asarray(abs(y)))
         if size <= VANISHING**2 * _squared_norm(aligned):
             return 0
-    return 1 if 1e-30 < size < 1e30 else 1 / math.sqrt(size)
+    return 1 / math.sqrt(size)
 
 
 def _squared_norm(table: Array) -> float:

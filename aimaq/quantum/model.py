@@ -53,6 +53,7 @@ class QuantumModel(ProbabilityModel):
         self.representation = classical.representation
         self.phases = phases
         self._angles: Any = None
+        self._elsewhere_classical = False
 
     def prior(self, *phi: Terms, observed: Variables = (), coherent: bool = False) -> Any:
         """The probability that all of `phi` hold.
@@ -67,10 +68,11 @@ class QuantumModel(ProbabilityModel):
         """The probability of `phi` given all the `evidence`. See `prior` for `coherent`."""
         return self._probability(Query(self, phi, evidence, observed).bound(), coherent)
 
-    def with_angles(self, angles: Any) -> Self:
+    def with_angles(self, angles: Any, elsewhere_classical: bool = False) -> Self:
         """The model with its phases fixed. It answers with plain numbers and tables.
 
-        Shared phases take `{unmeasured variables: angles}`, and other queries keep their phases.
+        Shared phases take `{unmeasured variables: angles}`, and other queries keep their phases
+        or, with `elsewhere_classical`, do not interfere.
         World phases take one angle for each world, and local phases one for each CPT entry.
         """
         if self.phases == "shared":
@@ -79,7 +81,7 @@ class QuantumModel(ProbabilityModel):
             raise TypeError(f"With {self.phases} phases, with_angles takes one list of angles.")
         else:
             angles = self._all_angles(angles)
-        return self._with(_angles=angles)
+        return self._with(_angles=angles, _elsewhere_classical=elsewhere_classical)
 
     def state(self, angles: Any = None) -> QuantumState:
         """The superposition of all worlds, with one angle for each, or symbols if none are given."""
@@ -127,7 +129,9 @@ class QuantumModel(ProbabilityModel):
         layout = Layout(query.axes, query.given_axes, *(a.ravel()[rows] for a in per_outcome))
         distribution = QuantumDistribution(amplitudes, layout, query.label())
         angles = self._fixed_angles(query, amplitudes, False)
-        return distribution if angles is None else distribution.evaluate(angles)
+        if angles is None:
+            return distribution
+        return distribution.evaluate(angles) if len(angles) else distribution.classical
 
     def _grid(self, query: Query) -> Grid:
         """The outcomes to list. With nothing unmeasured, the observed variables change nothing."""
@@ -142,7 +146,7 @@ class QuantumModel(ProbabilityModel):
         """The amplitudes of the outcomes that satisfy the evidence, and their places in the grid."""
         rows = np.flatnonzero(grid.mask(query.given)) if query.given else slice(None)
         amplitudes = self._amplitudes(query, grid, rows) if not query.given or len(rows) else None  # type: ignore[arg-type]
-        if amplitudes is None or not amplitudes.possible.any():
+        if amplitudes is None or not amplitudes.can_occur:
             raise query.impossible()
         return amplitudes, rows
 
@@ -153,6 +157,7 @@ class QuantumModel(ProbabilityModel):
             self._check_paths([*grid.variables, *hidden])
         variables = (*grid.variables, *hidden)
         joint = self.classical._joint(variables, query.assigned).reshape(-1, width)[rows]
+        joint = np.ascontiguousarray(joint)
         if not hidden:
             return SharedAmplitudes(joint, Paths())
         if self.phases == "shared":
@@ -201,13 +206,14 @@ class QuantumModel(ProbabilityModel):
         return paths
 
     def _fixed_angles(self, query: Query, amplitudes: Amplitudes, coherent: bool) -> Array | None:
-        """The angles that `with_angles` gave to a query's phases, if it gave any."""
+        """The angles that `with_angles` gave to a query: None if it gave none, and empty for classical."""
         if self._angles is None or (coherent and self.phases == "shared"):
             return None
         if not amplitudes.paths:
             return np.zeros(0)
         if self.phases == "shared":
-            return self._angles.get(self._hidden(query))  # type: ignore[no-any-return]
+            otherwise = np.zeros(0) if self._elsewhere_classical else None
+            return self._angles.get(self._hidden(query), otherwise)  # type: ignore[no-any-return]
         return self._angles_for(query, coherent)
 
     def _angles_for(self, query: Query, coherent: bool) -> Array:

@@ -72,7 +72,7 @@ class QuantumExpectation(PhaseQuantity, FormulaLike):
     @property
     def numerator(self) -> Expr:
         """The formula before it is normalised: the classical part plus the `interference`."""
-        return sum(self._numerator)
+        return self._numerator[0]
 
     @property
     def interference(self) -> Expr:
@@ -82,7 +82,7 @@ class QuantumExpectation(PhaseQuantity, FormulaLike):
     @cached_property
     def normalizer(self) -> Expr:
         """What the `numerator` is divided by: the total weight of all outcomes."""
-        return sum(self._parts(np.ones(len(self._utilities))))
+        return self._parts(np.ones(len(self._utilities)))[0]
 
     @cached_property
     def _numerator(self) -> tuple[Expr, Expr]:
@@ -99,7 +99,7 @@ class QuantumExpectation(PhaseQuantity, FormulaLike):
         from aimaq.quantum.formulas import ratio
 
         ones = np.ones(len(self._utilities))
-        return ratio(sum(self._parts(self._utilities, phases)), sum(self._parts(ones, phases)))
+        return ratio(self._parts(self._utilities, phases)[0], self._parts(ones, phases)[0])
 
     def _compact(self, phases: Sequence[Expr]) -> Expr:
         from aimaq.quantum.formulas import compact, ratio, weighted_sum
@@ -122,7 +122,7 @@ class QuantumExpectation(PhaseQuantity, FormulaLike):
         values = numbers.resolve(pairs, self._parameters | set(self.phases))
         if parameters := {s: values.pop(s) for s in self._parameters & values.keys()}:
             amplitudes = self._amplitudes.subs(parameters)
-            if not amplitudes.possible.any():
+            if not amplitudes.can_occur:
                 raise ImpossibleEvidenceError(
                     f"These values make the evidence of {self.label} impossible."
                 )

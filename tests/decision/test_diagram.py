@@ -109,6 +109,12 @@ def test_ties_are_reported_despite_rounding():
     assert dict(solution.policy[D1].items()) == {True: True, False: False}
 
 
+def test_a_huge_cost_on_one_action_makes_no_tie_of_the_others():
+    Act = RandomVariable("Act", ["ruled out", "good", "better"])
+    solution = InfluenceDiagram([], [Decision(Act)], [Utility([-1e18, 1, 2], Act)]).solve()
+    assert solution.policy[Act].best() == ("better",)
+
+
 def test_exact_and_symbolic_numbers():
     p = sympy.Symbol("p")
 

@@ -151,7 +151,7 @@ def test_other_spellings_of_bif(saved):
 
 
 @pytest.mark.parametrize(
-    "state", ["<5", "very low", "0.5", "Asy/Patch", "élevé", ">=7.5", "property", "(0-5]", "True"]
+    "state", ["<5", "very low", "0.5", "Asy/Patch", "élevé", ">=7.5", "property", "property tax", "(0-5]", "True"]
 )
 def test_states_are_kept_as_written(saved, state):
     for spelling in (state, f'"{state}"'):
@@ -238,7 +238,7 @@ def test_what_is_written_reads_back_the_same(tmp_path):
     Odd = RandomVariable(
         "a {b}; // c | d, (e)", ["x, y", " ", "", "table", "/*", "é\\", "True", "007"]
     )
-    Mixed = RandomVariable("property", [True, 2, -0.5, 1e-7, "other"])
+    Mixed = RandomVariable("property", "property tax", [True, 2, -0.5, 1e-7, "other"])
     networks = [
         datasets.burglary(),
         random_network(rng, [*random_variables(rng, 5), Odd, Mixed], density=0.6),

@@ -143,9 +143,12 @@ def test_limits():
     assert q.subs(dict.fromkeys(q.phases[1:], 1)).free_symbols == {q.phases[0]}
 
 
-def test_the_quick_cos_terms_are_in_sympys_own_form():
-    for term in wide(12).interference.atoms(sympy.cos):
-        assert term == sympy.cos(term.args[0])
+def test_formulas_are_in_sympys_own_form():
+    def rebuilt(expr):
+        return expr.func(*map(rebuilt, expr.args)) if expr.args else expr
+
+    for formula in (wide(12).expr, wide(12).interference, wide(12).compact):
+        assert formula == rebuilt(formula)
 
 
 def test_results_pickle():
