@@ -1,6 +1,7 @@
 """Full joint models, classical and quantum: python benchmarks/full_joint.py"""
 
 import tracemalloc
+from functools import partial
 from itertools import combinations, product
 
 import lea
@@ -108,21 +109,23 @@ def extremes():
         tolerance=1e-4,
         per=4,
     )
-    for n in (18, 20):
-        lengths = rng.random((2, 2**n))
-        lengths[:, 7] = lengths.sum(axis=1) * [1.5, 3]
-        A, H = RandomVariable("A"), RandomVariable("H", range(2**n))
-        model = QuantumFullJointModel(lengths**2 / (lengths**2).sum(), A, H)
-        angles = rng.uniform(0, 2 * np.pi, 2**n)
-        query = lambda: model.prior(A.eq(True))  # noqa: B023, E731
-        times, _ = race(
-            (query, lambda p: p.maximize()), (query, lambda p: p.evaluate(angles)), seconds=3
-        )
-        report(f"maximize, 2^{n} paths | one evaluate", *times, target=1 / 50)
-        tracemalloc.start()
-        query().maximize()
-        print(f"  peak memory: {tracemalloc.get_traced_memory()[1] / 2**n:.0f} bytes a path")
-        tracemalloc.stop()
+
+
+def dominant_path(n):
+    lengths = rng.random((2, 2**n))
+    lengths[:, 7] = lengths.sum(axis=1) * [1.5, 3]
+    A, H = RandomVariable("A"), RandomVariable("H", range(2**n))
+    model = QuantumFullJointModel(lengths**2 / (lengths**2).sum(), A, H)
+    angles = rng.uniform(0, 2 * np.pi, 2**n)
+    query = partial(model.prior, A.eq(True))
+    times, _ = race(
+        (query, lambda p: p.maximize()), (query, lambda p: p.evaluate(angles)), seconds=3
+    )
+    report(f"maximize, 2^{n} paths | one evaluate", *times, target=1 / 50)
+    tracemalloc.start()
+    query().maximize()
+    print(f"  peak memory: {tracemalloc.get_traced_memory()[1] / 2**n:.0f} bytes a path")
+    tracemalloc.stop()
 
 
 def formulas():
@@ -206,5 +209,7 @@ if __name__ == "__main__":
         posterior(n, target)
     quantum_query()
     extremes()
+    dominant_path(18)
+    dominant_path(20)
     formulas()
     start_up()

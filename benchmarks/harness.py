@@ -54,7 +54,8 @@ def report(name, ours, peer, target=None):
 def summary(name, ratios, target):
     mean = statistics.geometric_mean(ratios)
     print(
-        f"{name + ', geometric mean':78} {mean:9.2f}x  target {target}x {'met' if mean >= target else 'MISSED'}\n"
+        f"{name + ', geometric mean':78} {mean:9.2f}x  target {target}x "
+        f"{'met' if mean >= target else 'MISSED'}\n"
     )
 
 
@@ -74,7 +75,8 @@ def duration(seconds):
 
 def in_new_process(statement, setup="", runs=7):
     """The median time of a statement in a fresh interpreter."""
-    code = f"import time\n{setup}\nstart = time.perf_counter()\n{statement}\nprint(time.perf_counter() - start)"
+    lines = ["from time import perf_counter as now", setup, "start = now()", statement]
+    code = "\n".join([*lines, "print(now() - start)"])
     return statistics.median(
         float(subprocess.check_output([sys.executable, "-c", code])) for _ in range(runs)
     )

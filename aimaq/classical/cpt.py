@@ -61,7 +61,7 @@ class CPT(Immutable, Tabular):
     ) -> Self:
         """The rows that `function` gives for the parents' values.
 
-        It returns a row, or {value: probability}, or for a Boolean variable the probability of True.
+        It returns a row, or {value: probability}, or for a Boolean variable the chance of True.
 
         >>> A, B, Either = map(RandomVariable, ["A", "B", "Either"])
         >>> CPT.from_function(Either, lambda a, b: a or b, A, B).table[False, True, True]
@@ -109,7 +109,8 @@ class CPT(Immutable, Tabular):
         effect, *present = map(_presence, [effect, *causes])
         if effect.variable.size != 2:
             raise AimaqError(
-                f"A noisy-OR effect has two values, but {effect.variable} has {effect.variable.size}."
+                f"A noisy-OR effect has two values, but {effect.variable} has "
+                f"{effect.variable.size}."
             )
         strengths = numbers.as_array([leak, *causes.values()], "The noisy-OR")
         if (bad := numbers.improbable(strengths) | numbers.improbable(1 - strengths)).any():

@@ -248,7 +248,7 @@ def best_plan(
             break
         if best and tries > 3 and best.work > MAX_WORK << 10:  # no luck could make it fit
             break
-        score = (ordering.weight, ordering.fill)[tries % 2]
+        score: ordering.Score = ordering.fill if tries % 2 else ordering.weight
         score = score if tries < 2 else ordering.jittered(score, tries)
         plan = Plan(scopes, keep, sizes, ordering.greedy_ranks(scopes, keep, sizes, score))
         if best is None or (not plan.fits, plan.work) < (not best.fits, best.work):

@@ -29,7 +29,7 @@ class Dag(Generic[Node]):
             raise AimaqError(f"The arrows form a cycle: {cycle}. Remove one of them.")
 
     def _cycle(self, stuck: set[Node]) -> list[Node]:
-        node, trail = next(node for node in self.parents if node in stuck), {}
+        node, trail = next(node for node in self.parents if node in stuck), dict[Node, int]()
         while node not in trail:
             trail[node] = len(trail)
             node = next(parent for parent in self.parents[node] if parent in stuck)

@@ -207,4 +207,4 @@ class Engine:
 
 
 def _last_axis(family: Array, size: int) -> Array:
-    return family if family.shape == (size,) else np.add.reduce(family.reshape(-1, size))  # type: ignore[no-any-return]
+    return family if family.shape == (size,) else np.add.reduce(family.reshape(-1, size))

@@ -53,7 +53,8 @@ def check_defined(
             raise AimaqError(f"{user} {variable}, which is not defined. Add a CPT for it.")
         if names[variable.name] != variable:
             raise AimaqError(
-                f"{user} {variable} with the values {listing(map(repr, variable.values))}, but it is "
+                f"{user} {variable} with the values "
+                f"{listing(map(repr, variable.values))}, but it is "
                 f"defined with {listing(map(repr, names[variable.name].values))}. Use one variable."
             )
 

@@ -5,7 +5,7 @@ import re
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Sequence
 from itertools import islice
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from aimaq.core.errors import count
 from aimaq.core.numbers import is_sympy
@@ -72,6 +72,14 @@ class Sheet(NamedTuple):
         widths = [max(map(len, column)) for column in zip(*lines, strict=True)]
         body = ["  ".join(map(str.ljust, line, widths)).rstrip() for line in lines]
         return "\n".join(filter(None, [shorten(self.title), *body, *notes]))
+
+    def frame(self) -> Any:
+        """All the rows, as a pandas frame."""
+        try:
+            import pandas
+        except ImportError as error:
+            raise ImportError("to_frame needs pandas: run `pip install pandas`.") from error
+        return pandas.DataFrame(self.rows, columns=list(map(str, self.header)))
 
     def html(self) -> str:
         (header, *rows), notes = self._lines()

@@ -24,7 +24,7 @@ def plain(value: Any) -> Any:
 
 def key(value: Any) -> Hashable:
     """What identifies a value. Python holds that True == 1, but as states they differ."""
-    return (bool, bool(value)) if type(value) in _BOOLS else value  # type: ignore[no-any-return]
+    return (bool, bool(value)) if type(value) in _BOOLS else value
 
 
 class Domain(Immutable, ABC):
@@ -191,7 +191,7 @@ def _numbered(values: tuple[Any, ...]) -> dict[Hashable, int]:
 
 def _unpacked(values: tuple[Any, ...]) -> Iterable[Any]:
     alone = len(values) == 1 and hasattr(values[0], "__iter__") and not isinstance(values[0], str)
-    return values[0] if alone else values  # type: ignore[no-any-return]
+    return values[0] if alone else values
 
 
 def _listed(values: Iterable[Any]) -> tuple[Any, ...]:

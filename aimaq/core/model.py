@@ -5,7 +5,7 @@ from __future__ import annotations
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Mapping, Sequence
 from functools import cached_property
-from typing import Any, ClassVar, Self
+from typing import Any, ClassVar, Self, TypeAlias
 
 import numpy as np
 
@@ -20,7 +20,7 @@ from aimaq.core.query import Query
 from aimaq.core.table import ProbabilityTable, check_distinct, shaped
 from aimaq.core.variable import RandomVariable, RepeatedVariable
 
-Terms = Term | Iterable[Term]
+Terms: TypeAlias = "Term | Iterable[Terms]"
 Variables = RandomVariable | Iterable[RandomVariable]
 
 

@@ -303,7 +303,7 @@ class _Connective(_Structural):
 
     def _flattened(self, parts: tuple[Term, ...]) -> tuple[Any, ...]:
         # A long chain of & or | stays shallow.
-        nested = (p._parts if type(p) is type(self) else (p,) for p in parts)  # type: ignore[attr-defined]
+        nested = (p._parts if type(p) is type(self) else (p,) for p in parts)
         return tuple(part for group in nested for part in group)
 
     def _masks(self, grid: Grid) -> Iterable[Array]:

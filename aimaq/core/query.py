@@ -30,7 +30,7 @@ def terms_of(given: Any) -> list[Any]:
         return [given]
     if isinstance(given, str | bytes | dict | set | frozenset) or not hasattr(given, "__iter__"):
         check_term(given)
-    terms = []
+    terms: list[Any] = []
     for term in given:
         terms += [term] if isinstance(term, Term) else terms_of(term)
     return terms

@@ -167,12 +167,7 @@ class ProbabilityTable(Immutable, Tabular):
 
     def to_frame(self) -> pandas.DataFrame:
         """A pandas frame with one row for each cell: the variables' values, then `P`."""
-        try:
-            import pandas
-        except ImportError as error:
-            raise ImportError("to_frame needs pandas: run `pip install pandas`.") from error
-        sheet = self._sheet()
-        return pandas.DataFrame(sheet.rows, columns=list(map(str, sheet.header)))
+        return self._sheet().frame()
 
     def _spread(self, variables: Sequence[RandomVariable]) -> Array:
         """The values, broadcastable to a table over `variables`."""

@@ -2,6 +2,11 @@
 
 from aimaq.datasets.decisions import oil_wildcatter, prisoners_dilemma
 from aimaq.datasets.networks import burglar_alarm, burglar_alarm_tables, burglary, cancer
+from aimaq.datasets.questions import (
+    CategorisationStudy,
+    categorisation_studies,
+    question_order_polls,
+)
 from aimaq.datasets.sure_thing import (
     PrisonersDilemmaStudy,
     SureThingStudy,
@@ -12,12 +17,14 @@ from aimaq.datasets.sure_thing import (
 from aimaq.datasets.textbook import dentist, dice, meningitis, weather
 
 __all__ = [
+    "CategorisationStudy",
     "PrisonersDilemmaStudy",
     "SureThingStudy",
     "burglar_alarm",
     "burglar_alarm_tables",
     "burglary",
     "cancer",
+    "categorisation_studies",
     "dentist",
     "dice",
     "gamble_studies",
@@ -25,6 +32,7 @@ __all__ = [
     "oil_wildcatter",
     "prisoners_dilemma",
     "prisoners_dilemma_studies",
+    "question_order_polls",
     "two_stage_gamble",
     "weather",
 ]

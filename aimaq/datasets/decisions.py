@@ -20,7 +20,7 @@ def prisoners_dilemma(study: str = "Shafir & Tversky 1992") -> InfluenceDiagram:
 
 
 def oil_wildcatter() -> InfluenceDiagram:
-    """Whether to Test, and then whether to Drill (Raiffa 1968, with the numbers of aGrUM's example)."""
+    """Whether to Test, and then to Drill (Raiffa 1968, with the numbers of aGrUM's example)."""
     Oil = RandomVariable("Oil", ["dry", "wet", "soaking"])
     Result = RandomVariable("Result", ["closed", "open", "diffuse", "none"])
     Test, Drill = RandomVariable("Test"), RandomVariable("Drill")

@@ -81,7 +81,7 @@ def burglar_alarm_tables() -> list[PublishedQuery]:
 
 
 def cancer() -> BayesianNetwork:
-    """Pollution, Smoker, Cancer, Xray and Dyspnoea (Korb & Nicholson, Bayesian Artificial Intelligence)."""
+    """The cancer network of Korb & Nicholson, Bayesian Artificial Intelligence."""
     Pollution = RandomVariable("Pollution", ["low", "high"])
     Xray = RandomVariable("Xray", ["positive", "negative"])
     Smoker, Cancer, Dyspnoea = map(RandomVariable, ["Smoker", "Cancer", "Dyspnoea"])

@@ -6,6 +6,7 @@ from typing import TypeVar
 from aimaq.classical.full_joint import FullJointDistributionModel
 from aimaq.core.errors import AimaqError, listing
 from aimaq.core.variable import RandomVariable
+from aimaq.fitting.observed import ObservedTable
 
 Study = TypeVar("Study")
 
@@ -40,6 +41,12 @@ class SureThingStudy:
         """The joint distribution of the known rates, with both conditions equally likely."""
         values = [[rate / 2, (1 - rate) / 2] for rate in self.known]
         return FullJointDistributionModel(values, self.condition, self.action)
+
+    def tables(self, n: float | None = None) -> list[ObservedTable]:
+        """The three conditions as data to fit, with `n` answers in each if that is given."""
+        contexts = [[self.condition.eq(value)] for value in self.condition.values] + [[]]
+        rates = zip([*self.known, self.unknown], contexts, strict=True)
+        return [ObservedTable([p, 1 - p], self.action, given=given, n=n) for p, given in rates]
 
 
 @dataclass(frozen=True)

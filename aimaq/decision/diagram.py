@@ -27,11 +27,11 @@ Choices = dict[RandomVariable, Any]
 
 
 class InfluenceDiagram(Immutable, Tabular):
-    """Chance variables with their `cpts`, `decisions` with perfect recall, and additive `utilities`.
+    """Chance variables' `cpts`, `decisions` with perfect recall, and additive `utilities`.
 
     >>> Rain, Umbrella = RandomVariable("Rain"), RandomVariable("Umbrella", ["take", "leave"])
-    >>> diagram = InfluenceDiagram(
-    ...     [CPT(Rain, [0.25, 0.75])], [Decision(Umbrella)], [Utility([6, 0, 7, 10], Rain, Umbrella)])
+    >>> comfort = Utility([6, 0, 7, 10], Rain, Umbrella)
+    >>> diagram = InfluenceDiagram([CPT(Rain, [0.25, 0.75])], [Decision(Umbrella)], [comfort])
     >>> diagram.expected_utility(Umbrella.eq("take"))
     6.75
     >>> diagram.solve().policy[Umbrella].action
@@ -148,7 +148,8 @@ class InfluenceDiagram(Immutable, Tabular):
             )
         if late := [v for v in seen if v in self._graph.descendants([decision.variable])]:
             raise AimaqError(
-                f"{late[0]} depends on {decision.variable}, so it cannot be seen before that decision."
+                f"{late[0]} depends on {decision.variable}, so it cannot be seen before "
+                "that decision."
             )
         informed = Decision(decision.variable, *dict.fromkeys([*decision.parents, *seen]))
         others = [informed if d is decision else d for d in self.decisions]
@@ -181,7 +182,8 @@ class InfluenceDiagram(Immutable, Tabular):
             if decision.variable == variable:
                 return decision
         raise AimaqError(
-            f"{variable} is not a decision. These are: {listing(d.variable for d in self.decisions)}."
+            f"{variable} is not a decision. These are: "
+            f"{listing(d.variable for d in self.decisions)}."
         )
 
     def _situation(self, action: Terms, evidence: Terms) -> tuple[Choices, list[Proposition]]:
@@ -196,7 +198,8 @@ class InfluenceDiagram(Immutable, Tabular):
             if variable in decisions and variable not in made:
                 raise AimaqError(
                     f"The evidence depends on the decision {variable}, which is not yet made. Drop "
-                    f"that evidence, or add the decision to it: {variable}.eq({variable.values[0]!r})."
+                    "that evidence, or add the decision to it: "
+                    f"{variable}.eq({variable.values[0]!r})."
                 )
         choices = dict(made)
         for term in query.wanted:

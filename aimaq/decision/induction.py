@@ -80,17 +80,23 @@ def solve(
 
         values, stakes, possible = _conditional_values(engine, affected, seen + node)
         best = best_of(values, stakes)
-        chosen = values.reshape(-1)[best.argmax(axis=-1).ravel() + np.arange(0, values.size, best.shape[-1])]
+        chosen = values.reshape(-1)[
+            best.argmax(axis=-1).ravel() + np.arange(0, values.size, best.shape[-1])
+        ]
         payoffs.append((seen, chosen.reshape(values.shape[:-1])))
         requisite = [variables[other] for other in seen]
         shown = list(dict.fromkeys([*decision.parents, *requisite]))
         rules.append(DecisionRule(decision.variable, shown, requisite, best, possible[..., 0]))
-    means = [np.ravel(engine.joint(s, {}).values).dot(u.ravel()) if s else u.item() for s, u in payoffs]
+    means = [
+        np.ravel(engine.joint(s, {}).values).dot(u.ravel()) if s else u.item() for s, u in payoffs
+    ]
     return OptimalPolicy(numbers.tidy(sum(means)), rules[::-1])
 
 
-def _conditional_values(engine: Engine, payoffs: Sequence[Payoff], given: str) -> tuple[Array, Array, Array]:
-    """The expected sum of the `payoffs` for each assignment of `given`, or 0 where it is impossible.
+def _conditional_values(
+    engine: Engine, payoffs: Sequence[Payoff], given: str
+) -> tuple[Array, Array, Array]:
+    """The expected sum of the `payoffs` for each assignment of `given`, or 0 if impossible.
 
     Also the same for their absolute values, and which assignments are possible.
     """

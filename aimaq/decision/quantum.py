@@ -92,7 +92,7 @@ class QuantumInfluenceDiagram(Immutable, Tabular):
     def prospect_value(
         self, action: Terms, *evidence: Terms, intent: RandomVariable
     ) -> QuantumExpectation:
-        """P_q(`intent` = a) times the sum of U(w, a) over all w, as in the authors' QuLBiT notebook.
+        """P_q(`intent` = a) times the sum of U(w, a) over all w, from the authors' QuLBiT code.
 
         It is a score and not an expectation, so it can prefer a dominated action.
         """
@@ -192,7 +192,8 @@ class QuantumInfluenceDiagram(Immutable, Tabular):
         if missing := [d.variable for d in self.classical.decisions if d.variable not in choices]:
             raise AimaqError(
                 f"A quantum diagram needs a value for every decision, but found none for "
-                f"{listing(missing)}. Add {missing[0]}.eq({missing[0].values[0]!r}) to the evidence."
+                f"{listing(missing)}. Add {missing[0]}.eq({missing[0].values[0]!r}) to "
+                "the evidence."
             )
         return choices, facts
 

@@ -76,7 +76,10 @@ def _read_variable(
         if match := _TYPE.fullmatch(statement):
             states = _names(source, match[2], int(match[1]))
             if len(states) != int(match[1]):
-                cause = f"{name} declares {match[1]} states, but lists {len(states)}: {listing(states)}."
+                cause = (
+                    f"{name} declares {match[1]} states, but lists {len(states)}: "
+                    f"{listing(states)}."
+                )
                 raise source.error(position, cause)
         elif statement.startswith("property"):
             typed |= statement.split() == TYPED.split()
@@ -212,7 +215,10 @@ def lines(network: BayesianNetwork) -> Iterator[str]:
     yield "network unknown {\n}"
     for variable in network.representation:
         states = ", ".join(map(_word, variable.values))
-        yield f"variable {_word(variable.name)} {{\n  type discrete [ {variable.size} ] {{ {states} }};"
+        yield (
+            f"variable {_word(variable.name)} "
+            f"{{\n  type discrete [ {variable.size} ] {{ {states} }};"
+        )
         if not all(isinstance(value, str) for value in variable.values):
             _check_typed(variable)
             yield f"  {TYPED};"

@@ -72,7 +72,8 @@ class Declarations:
         if name not in self.variables:
             raise self.error(
                 line,
-                f"{shorten(name, 60)!r} is not a declared variable. These are: {listing(self.variables, 12)}.",
+                f"{shorten(name, 60)!r} is not a declared variable. These are: "
+                f"{listing(self.variables, 12)}.",
             )
         return self.variables[name]
 
@@ -186,7 +187,8 @@ class Declarations:
             if kind != "nature":
                 raise self.error(
                     self._lines[name],
-                    f"{name} is a {kind} node, so this is an influence diagram. Use read_influence_diagram.",
+                    f"{name} is a {kind} node, so this is an influence diagram. Use "
+                    "read_influence_diagram.",
                 )
         return self.at(None, BayesianNetwork, self._cpts())
 

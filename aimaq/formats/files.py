@@ -50,7 +50,7 @@ def _read(path: Path, format: str | None) -> Declarations:
 
 
 def write_bif(network: BayesianNetwork, path: str | os.PathLike[str]) -> None:
-    """Write a file that `read_network` reads back the same. If it fails, an old file stays whole."""
+    """Write a file that `read_network` reads back the same. A failure leaves an old file whole."""
     if not isinstance(network, BayesianNetwork):
         raise TypeError(
             f"Expected a BayesianNetwork, but found a {type(network).__name__}. "

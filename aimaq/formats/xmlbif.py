@@ -45,7 +45,10 @@ def _parse(path: Path, found: Declarations) -> Element:
         parser.Parse(path.read_bytes(), True)
     except expat.ExpatError as error:
         cause = f"this is not well-formed XML ({expat.ErrorString(error.code)})."
-        advice = "Check that the file is whole, that it is in the encoding it names, and that < is written &lt;."
+        advice = (
+            "Check that the file is whole, that it is in the encoding it names, and that < is "
+            "written &lt;."
+        )
         raise found.error(error.lineno, f"{cause} {advice}") from None
     return tree.close()
 

@@ -6,6 +6,7 @@ from aimaq.core.lazy import on_first_use
 
 if TYPE_CHECKING:
     from aimaq.quantum.derivations import derive_total_probability, derive_union
+    from aimaq.quantum.family import InterferenceFamily
     from aimaq.quantum.results import Bounds, Solution
     from aimaq.quantum.rules import (
         InterferenceCoefficient,
@@ -21,6 +22,7 @@ __all__ = [
     "Bounds",
     "DensityMatrix",
     "InterferenceCoefficient",
+    "InterferenceFamily",
     "Prediction",
     "QuantumState",
     "Solution",
@@ -38,6 +40,7 @@ if not TYPE_CHECKING:
         __name__,
         {
             "derivations": "derive_total_probability derive_union",
+            "family": "InterferenceFamily",
             "results": "Bounds Solution",
             "rules": "InterferenceCoefficient Prediction belief_entropy_rule "
             "interference_coefficient quarter_rule similarity_rule",

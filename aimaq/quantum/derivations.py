@@ -39,7 +39,8 @@ def derive_total_probability(n: int | Expr) -> Derivation:
     These are equations 23 to 31 of Moreira & Wichert (2014). A symbol for `n` gives sums.
 
     >>> derive_total_probability(sympy.Symbol("n")).result
-    Sum(psi_A[j]**2*psi_BA[j]**2, (j, 1, n)) + Sum(2*cos(theta[j] - theta[k])*psi_A[j]*..., (k, j + 1, n), (j, 1, n - 1))
+    Sum(psi_A[j]**2*psi_BA[j]**2, (j, 1, n)) +
+    Sum(2*cos(theta[j] - theta[k])*psi_A[j]*..., (k, j + 1, n), (j, 1, n - 1))
     """
     return Derivation("P(B)", _steps([_amplitude(n, ["psi_A", "psi_BA"])], _alone), "P(B)")
 

@@ -152,7 +152,7 @@ class LocalAmplitudes(Amplitudes):
             terms = np.zeros(len(angles), complex)
             for part, table, slope in zip(self._split(terms), tape.tables, slopes, strict=False):
                 part[...] = np.exp(table + slope) if self._in_logs else table * slope
-            return -2 * terms.imag  # turning an entry multiplies it by i
+            return np.asarray(-2 * terms.imag)  # turning an entry multiplies it by i
 
         return intensities, gradient
 

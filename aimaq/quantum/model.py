@@ -84,7 +84,7 @@ class QuantumModel(ProbabilityModel):
         return self._with(_angles=angles, _elsewhere_classical=elsewhere_classical)
 
     def state(self, angles: Any = None) -> QuantumState:
-        """The superposition of all worlds, with one angle for each, or symbols if none are given."""
+        """The superposition of all worlds, with one angle for each, or by default with symbols."""
         from aimaq.quantum.state import superposition
 
         if angles is None and self._angles is not None and self.phases != "shared":
@@ -103,7 +103,7 @@ class QuantumModel(ProbabilityModel):
         if not self.classical._joint((), assigned).any():
             return np.zeros([variable.size for variable in free])
         table = self.posterior_distribution(free, *evidence)
-        return (table.subs({}) if isinstance(table, QuantumDistribution) else table).values  # type: ignore[no-any-return]
+        return (table.subs({}) if isinstance(table, QuantumDistribution) else table).values
 
     def _probability(self, query: Query, coherent: bool = False) -> Any:
         if coherent:
@@ -143,7 +143,7 @@ class QuantumModel(ProbabilityModel):
         return len(query.asked) == len(self.representation)
 
     def _outcomes(self, query: Query, grid: Grid) -> tuple[Amplitudes, Any]:
-        """The amplitudes of the outcomes that satisfy the evidence, and their places in the grid."""
+        """The amplitudes of the outcomes that satisfy the evidence, and their places."""
         rows = np.flatnonzero(grid.mask(query.given)) if query.given else slice(None)
         amplitudes = self._amplitudes(query, grid, rows) if not query.given or len(rows) else None  # type: ignore[arg-type]
         if amplitudes is None or not amplitudes.can_occur:
@@ -206,7 +206,7 @@ class QuantumModel(ProbabilityModel):
         return paths
 
     def _fixed_angles(self, query: Query, amplitudes: Amplitudes, coherent: bool) -> Array | None:
-        """The angles that `with_angles` gave to a query: None if it gave none, and empty for classical."""
+        """What `with_angles` gave to a query: None if nothing, and no angles for classical."""
         if self._angles is None or (coherent and self.phases == "shared"):
             return None
         if not amplitudes.paths:

@@ -134,7 +134,7 @@ class QuantumExpectation(PhaseQuantity, FormulaLike):
     def _at_phases(self, values: dict[Expr, Expr]) -> Number:
         if self._parameters and self.is_constant:
             return self.classical
-        phases = [values.get(symbol, symbol) for symbol in self.phases]
+        phases: list[Expr] = [values.get(symbol, symbol) for symbol in self.phases]
         numeric = all(phase.is_number for phase in phases)
         if numeric and not self._parameters:
             if any(phase.is_real is not True for phase in phases):

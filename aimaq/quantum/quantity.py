@@ -30,7 +30,8 @@ def as_angles(angles: Any, n_phases: int) -> Array:
         angles = numbers.as_floats(numbers.as_array(angles, "The list of angles"), "An angle")
     if angles.shape[-1:] != (n_phases,):
         raise AimaqError(
-            f"Found angles of shape {angles.shape}, but expected ({n_phases},), or (..., {n_phases}) "
+            f"Found angles of shape {angles.shape}, but expected ({n_phases},), or (..., "
+            f"{n_phases}) "
             "for many points: one angle for each phase. See .paths for what they belong to."
         )
     if not np.isfinite(angles).all():
@@ -62,7 +63,7 @@ def vanishing() -> AimaqError:
 
 
 class PhaseQuantity(Immutable):
-    """The sum of u(m) |A(m)|^2 over the sum of |A(m)|^2, for the `utilities` u of the outcomes m."""
+    """The sum of u(m) |A(m)|^2 over the sum of |A(m)|^2, for `utilities` u of the outcomes m."""
 
     _amplitudes: Amplitudes
     _utilities: Array

@@ -1,4 +1,4 @@
-"""Published rules that choose the interference without data, and the coefficient that measures it."""
+"""Published rules that choose the interference without data, and a measure of it."""
 
 import math
 from typing import NamedTuple
@@ -62,7 +62,7 @@ def similarity_rule(p: QuantumProbability) -> Prediction:
 
 
 def quarter_rule(p: QuantumProbability, sign: int) -> Prediction:
-    """The quarter law of Yukalov & Sornette: 1/4 more for an attractive option (+1), or less (-1)."""
+    """Yukalov & Sornette's quarter law: 1/4 more for an attractive option (+1), or less (-1)."""
     _two_paths(p, "The quarter law")
     if isinstance(sign, bool) or sign not in (-1, 1):
         raise AimaqError(

@@ -57,7 +57,7 @@ def ascend(function: Callable[[Array], tuple[float, Array]], start: Array) -> Ar
 def crossing(
     value: Callable[[Array], float], start: Array, end: Array, target: float
 ) -> Array | None:
-    """A point between `start` and `end` at which `value` passes `target`, if the two straddle it."""
+    """A point between `start` and `end` at which `value` is `target`, if they straddle it."""
     from scipy.optimize import brentq
 
     def excess(t: float) -> float:

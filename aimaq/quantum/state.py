@@ -38,7 +38,8 @@ def superposition(joint: ProbabilityTable, angles: Any) -> QuantumState:
         from aimaq.quantum.formulas import phase_symbols
 
         angles = np.array(phase_symbols("theta", len(joint))).reshape(joint.values.shape)
-    return QuantumState(*numbers.unify([joint.values, angles]), joint.variables)
+    probabilities, angles = numbers.unify([joint.values, angles])
+    return QuantumState(probabilities, angles, joint.variables)
 
 
 def _polar(squared_length: Array, angle: Array) -> Array:
@@ -176,7 +177,7 @@ def _joined(terms: list[str], dots: str) -> str:
 
 
 class DensityMatrix(Immutable, Tabular):
-    """A state that may be mixed. Its `matrix` has a row and a column for each world of `variables`."""
+    """A state that may be mixed. Its `matrix` has a row and a column for each world."""
 
     def __init__(self, matrix: Array, variables: Sequence[RandomVariable]) -> None:
         self.matrix = numbers.read_only(matrix)

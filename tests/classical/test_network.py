@@ -1,6 +1,7 @@
 import math
 from fractions import Fraction
 from functools import reduce
+from itertools import pairwise
 from operator import or_
 
 import networkx
@@ -136,7 +137,7 @@ def test_impossible_evidence_is_found_though_it_is_cut_off_from_the_query():
 @pytest.mark.parametrize("n", [120, 2000])
 def test_many_rare_features_do_not_underflow(n):
     Class, features = RandomVariable("Class"), [RandomVariable(f"F{i}") for i in range(n)]
-    # The first half favours one class by far more than floats can hold, and the second half the other.
+    # Each half favours one class by far more than floats can hold.
     rates = [(0.001, 0.01)] * (n // 2) + [(0.01, 0.001)] * (n // 2 - 1) + [(0.03, 0.001)]
     cpts = [CPT(f, [a, 1 - a, b, 1 - b], Class) for f, (a, b) in zip(features, rates, strict=True)]
     net, evidence = BayesianNetwork([CPT(Class, [0.5, 0.5]), *cpts]), [f.eq(True) for f in features]
@@ -150,9 +151,7 @@ def test_many_rare_features_do_not_underflow(n):
 
 def chain(n, stay=0.9):
     nodes = [RandomVariable(f"X{i}") for i in range(n)]
-    steps = [
-        CPT(b, [stay, 1 - stay, 1 - stay, stay], a) for a, b in zip(nodes, nodes[1:], strict=False)
-    ]
+    steps = [CPT(b, [stay, 1 - stay, 1 - stay, stay], a) for a, b in pairwise(nodes)]
     return BayesianNetwork([CPT(nodes[0], [0.5, 0.5]), *steps]), nodes
 
 

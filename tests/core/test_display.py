@@ -63,7 +63,8 @@ from aimaq import *
 A, B = RandomVariable("A"), RandomVariable("B")
 model = QuantumFullJointModel([0.1, 0.2, 0.3, 0.4], A, B)
 p = model.prior(A.eq(True))
-p.evaluate([0, 1]), p.classical, list(p.paths), repr(p), model.classical.posterior_distribution(A, B)
+p.evaluate([0, 1]), p.classical, list(p.paths), repr(p)
+model.classical.posterior_distribution(A, B)
 print(sorted({"sympy", "scipy", "networkx", "tqdm", "pandas", "matplotlib"} & set(sys.modules)))
 """
     assert subprocess.check_output([sys.executable, "-c", code], text=True).strip() == "[]"

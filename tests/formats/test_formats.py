@@ -76,7 +76,8 @@ potential (Crop | Sun Soil) {
 XML = """<?xml version="1.0" encoding="UTF-8"?>
 <BIF VERSION="0.3"><NETWORK><NAME>farm</NAME>
 <VARIABLE TYPE="nature"><NAME>Sun</NAME><OUTCOME>yes</OUTCOME><OUTCOME>no</OUTCOME></VARIABLE>
-<variable><name> Soil </name><outcome>dry</outcome><outcome>damp</outcome><outcome>wet</outcome></variable>
+<variable><name> Soil </name>
+<outcome>dry</outcome><outcome>damp</outcome><outcome>wet</outcome></variable>
 <VARIABLE><NAME>Crop</NAME><OUTCOME>good</OUTCOME><OUTCOME>poor</OUTCOME></VARIABLE>
 <DEFINITION><FOR>Sun</FOR><TABLE>0.25 0.75</TABLE></DEFINITION>
 <DEFINITION><FOR>Soil</FOR><TABLE>0.5 0.3 <!-- wet --> 0.2</TABLE></DEFINITION>
@@ -86,10 +87,12 @@ XML = """<?xml version="1.0" encoding="UTF-8"?>
 """
 DIAGRAM = XML.replace(
     "</NETWORK>",
-    """<VARIABLE TYPE="decision"><NAME>Sow</NAME><OUTCOME>yes</OUTCOME><OUTCOME>no</OUTCOME></VARIABLE>
+    """<VARIABLE TYPE="decision"><NAME>Sow</NAME>
+<OUTCOME>yes</OUTCOME><OUTCOME>no</OUTCOME></VARIABLE>
 <VARIABLE TYPE="utility"><NAME>Profit</NAME><OUTCOME>0</OUTCOME></VARIABLE>
 <DEFINITION><FOR>Sow</FOR><GIVEN>Sun</GIVEN></DEFINITION>
-<DEFINITION><FOR>Profit</FOR><GIVEN>Sow</GIVEN><GIVEN>Crop</GIVEN><TABLE>7 -3 0 0</TABLE></DEFINITION>
+<DEFINITION><FOR>Profit</FOR><GIVEN>Sow</GIVEN><GIVEN>Crop</GIVEN>
+<TABLE>7 -3 0 0</TABLE></DEFINITION>
 </NETWORK>""",
 )
 
@@ -151,7 +154,19 @@ def test_other_spellings_of_bif(saved):
 
 
 @pytest.mark.parametrize(
-    "state", ["<5", "very low", "0.5", "Asy/Patch", "élevé", ">=7.5", "property", "property tax", "(0-5]", "True"]
+    "state",
+    [
+        "<5",
+        "very low",
+        "0.5",
+        "Asy/Patch",
+        "élevé",
+        ">=7.5",
+        "property",
+        "property tax",
+        "(0-5]",
+        "True",
+    ],
 )
 def test_states_are_kept_as_written(saved, state):
     for spelling in (state, f'"{state}"'):
@@ -238,7 +253,7 @@ def test_what_is_written_reads_back_the_same(tmp_path):
     Odd = RandomVariable(
         "a {b}; // c | d, (e)", ["x, y", " ", "", "table", "/*", "é\\", "True", "007"]
     )
-    Mixed = RandomVariable("property", "property tax", [True, 2, -0.5, 1e-7, "other"])
+    Mixed = RandomVariable("property", [True, 2, -0.5, 1e-7, "other"])
     networks = [
         datasets.burglary(),
         random_network(rng, [*random_variables(rng, 5), Odd, Mixed], density=0.6),

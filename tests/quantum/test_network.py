@@ -1,3 +1,5 @@
+from itertools import pairwise
+
 import numpy as np
 import pytest
 from oracle import interfering, joint_of, random_network, random_variables
@@ -111,7 +113,7 @@ def test_local_phases_agree_with_brute_force(route, seed, monkeypatch):
 
 def chain(n):
     nodes = [RandomVariable(f"X{i}") for i in range(n)]
-    steps = [CPT(b, [0.6, 0.4, 0.3, 0.7], a) for a, b in zip(nodes, nodes[1:], strict=False)]
+    steps = [CPT(b, [0.6, 0.4, 0.3, 0.7], a) for a, b in pairwise(nodes)]
     return BayesianNetwork([CPT(nodes[0], [0.5, 0.5]), *steps]), nodes
 
 

@@ -1,0 +1,141 @@
+"""Seven measures of the uncertainty in a mass function. Each is the mean of a term over the sets.
+
+They are in bits. They are floats, or formulas if the masses are sympy expressions.
+"""
+
+from collections.abc import Callable
+from types import MappingProxyType
+
+import numpy as np
+
+from aimaq.belief import subsets
+from aimaq.belief.mass import MassFunction
+from aimaq.core import numbers
+from aimaq.core.numbers import Array, Number
+
+
+def deng_entropy(m: MassFunction) -> Number:
+    """-log2(m(A) / (2^|A| - 1)). On single elements it is Shannon's entropy.
+
+    >>> round(deng_entropy(MassFunction({"red": 0.4, ("red", "blue"): 0.6})), 4)
+    1.9219
+    """
+    masses, sizes = _masses(m), _sizes(m)
+    return _mean(m, sizes + _log2(1 - 2**-sizes) - _log2(masses))
+
+
+def weighted_hartley(m: MassFunction) -> Number:
+    """log2 |A|: the non-specificity of Dubois & Prade."""
+    return _mean(m, _log2(_sizes(m)))
+
+
+def confusion(m: MassFunction) -> Number:
+    """-log2 Bel(A) (Höhle)."""
+    if _is_dense(m):
+        return _mean(m, -_log2(_all_beliefs(m)[m._sets]))
+    return _mean(m, -_log2(_against_all(m, lambda a, b: a & b == b)))
+
+
+def dissonance(m: MassFunction) -> Number:
+    """-log2 Pl(A) (Yager)."""
+    if _is_dense(m):
+        doubt = _all_beliefs(m)[::-1][m._sets]  # the belief in the complement
+        return _mean(m, -_log2(np.maximum(1 - doubt, _masses(m))))
+    return _mean(m, -_log2(_against_all(m, lambda a, b: a & b != 0)))
+
+
+def discord(m: MassFunction) -> Number:
+    """-log2 of the sum over B of m(B) |A and B| / |B| (Klir & Ramer)."""
+    return _mean(m, -_log2(_shared(m, _masses(m) / _sizes(m))))
+
+
+def strife(m: MassFunction) -> Number:
+    """-log2 of the sum over B of m(B) |A and B| / |A| (Klir & Parviz)."""
+    return _mean(m, -_log2(_shared(m, _masses(m)) / _sizes(m)))
+
+
+def george_pal_conflict(m: MassFunction) -> Number:
+    """The sum over B of m(B) (1 - |A and B| / |A or B|) (George & Pal)."""
+
+    def distance(a: Array, b: Array) -> Array:
+        return np.asarray(_like(m, subsets.sizes(a ^ b)) / _like(m, subsets.sizes(a | b)))
+
+    return _mean(m, _against_all(m, distance))
+
+
+MEASURES = MappingProxyType(
+    {
+        measure.__name__: measure
+        for measure in (
+            deng_entropy,
+            weighted_hartley,
+            confusion,
+            dissonance,
+            discord,
+            strife,
+            george_pal_conflict,
+        )
+    }
+)
+"""The seven measures by name."""
+
+
+def _is_symbolic(m: MassFunction) -> bool:
+    if not isinstance(m, MassFunction):
+        raise TypeError(
+            f"Expected a MassFunction, but found a {type(m).__name__}. See MassFunction.from_table."
+        )
+    return numbers.is_sympy(m._masses[0])
+
+
+def _like(m: MassFunction, values: Array) -> Array:
+    return numbers.each(numbers.to_sympy, values) if _is_symbolic(m) else values.astype(float)
+
+
+def _masses(m: MassFunction) -> Array:
+    return m._masses if _is_symbolic(m) else m._masses.astype(float)
+
+
+def _sizes(m: MassFunction) -> Array:
+    _is_symbolic(m)
+    return _like(m, subsets.sizes(m._sets))
+
+
+def _log2(values: Array) -> Array:
+    if values.dtype != object:
+        return np.asarray(np.log2(values))
+    import sympy
+
+    return numbers.each(lambda x: sympy.log(numbers.tidy(x), 2), values)
+
+
+def _mean(m: MassFunction, terms: Array) -> Number:
+    mean = numbers.scalar(_masses(m) @ terms)
+    return (
+        max(mean, 0.0) + 0.0 if isinstance(mean, float) else mean
+    )  # it is below 0 only by rounding
+
+
+def _is_dense(m: MassFunction) -> bool:
+    masses = _masses(m)
+    return subsets.is_dense(len(m) ** 2, m.variable.size, masses)
+
+
+def _all_beliefs(m: MassFunction) -> Array:
+    return subsets.transform(
+        subsets.dense(m._sets, _masses(m), m.variable.size), subsets.SUBSET_SUMS
+    )
+
+
+def _against_all(m: MassFunction, term: Callable[[Array, Array], Array]) -> Array:
+    """For each focal set A, the sum over B of m(B) term(A, B)."""
+    masses, sets = _masses(m), m._sets
+    chunks = subsets.row_chunks(sets, sets, masses)
+    return np.concatenate([(term(sets[rows, None], sets) * 1) @ masses for rows in chunks])
+
+
+def _shared(m: MassFunction, weights: Array) -> Array:
+    """For each focal set A, the sum over B of weight(B) |A and B|, element by element."""
+    focal, elements = subsets.members(m._sets, m.variable.size).nonzero()
+    firsts = np.flatnonzero(np.diff(focal, prepend=-1))
+    return np.add.reduceat(m._by_element(weights)[elements], firsts)

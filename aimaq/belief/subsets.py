@@ -1,0 +1,146 @@
+"""Sums over sets, which are bit masks here: machine integers, or Python's for a large frame."""
+
+from collections.abc import Iterator
+from functools import lru_cache, reduce
+
+import numpy as np
+
+from aimaq.core.errors import check_size
+from aimaq.core.numbers import Array, zeros
+
+MAX_MACHINE_BITS = 62
+MAX_DENSE_BITS = 22
+MAX_PAIRS = 2**32
+MAX_SLOW_PAIRS = 2**24  # with exact numbers or a large frame, each pair is Python's work
+MAX_FOCAL_SETS = 2**24
+CHUNK = 2**18
+TRUSTED = 1e-6  # a difference this small beside its terms has lost too many digits
+
+Masses = tuple[Array, Array]
+"""Sets in increasing order, and a number for each."""
+
+
+def mask_type(n: int) -> type:
+    return np.int64 if n <= MAX_MACHINE_BITS else object
+
+
+def sizes(sets: Array) -> Array:
+    return np.bitwise_count(sets).astype(int)
+
+
+def members(sets: Array, n: int) -> Array:
+    """A Boolean matrix with a row for each set and a column for each element."""
+    check_size(len(sets) * n, "Listing the focal sets' elements", "Use fewer focal sets.", 2**30)
+    if sets.dtype == object:
+        raw = np.frombuffer(b"".join(int(s).to_bytes(n // 8 + 1, "little") for s in sets), np.uint8)
+    else:
+        raw = sets.astype("<i8").view(np.uint8)
+    return np.unpackbits(raw.reshape(len(sets), -1), axis=1, count=n, bitorder="little").view(bool)
+
+
+def merged(sets: Array, masses: Array) -> Masses:
+    """Each set once, with the sum of its masses."""
+    order = sets.argsort()
+    sets = sets[order]
+    firsts = np.flatnonzero(np.append(True, sets[1:] != sets[:-1]))
+    return sets[firsts], np.add.reduceat(masses[order], firsts)
+
+
+def row_chunks(rows: Array, columns: Array, masses: Array) -> Iterator[slice]:
+    """Slices of `rows` to pair with all `columns` at a time, if the pairs are not too many."""
+    limit = MAX_SLOW_PAIRS if object in (rows.dtype, masses.dtype) else MAX_PAIRS
+    check_size(
+        len(rows) * len(columns), "This work", "Use fewer focal sets.", limit, "pairs of sets"
+    )
+    step = max(CHUNK // len(columns), 1)
+    return (slice(start, start + step) for start in range(0, len(rows), step))
+
+
+def dense(sets: Array, masses: Array, n: int) -> Array:
+    """The mass of every subset of n elements."""
+    every = zeros(2**n, masses)
+    every[sets] = masses
+    return every
+
+
+@lru_cache
+def _kronecker(block: tuple[tuple[int, int], ...], bits: int) -> Array:
+    return reduce(np.kron, [np.array(block, float)] * bits)
+
+
+def transform(values: Array, block: tuple[tuple[int, int], ...]) -> Array:
+    """Apply a 2 x 2 `block` for each element, a few elements at a time, as matrix products."""
+    left = len(values).bit_length() - 1
+    while left:
+        bits = min(left, 4)
+        values = (values.reshape(2**bits, -1).T @ _kronecker(block, bits).T).ravel()
+        left -= bits
+    return values
+
+
+SUPERSET_SUMS, SUBSET_SUMS, UNDO_SUPERSET_SUMS = (
+    ((1, 1), (0, 1)),
+    ((1, 0), (1, 1)),
+    ((1, -1), (0, 1)),
+)
+
+
+def is_dense(pairs: int, n: int, masses: Array) -> bool:
+    """Whether going through all subsets of the frame is cheaper than through some pairs of sets."""
+    return n <= MAX_DENSE_BITS and masses.dtype != object and pairs > 12 * 2**n + 8000
+
+
+def intersections(a: Masses, b: Masses, n: int) -> Masses:
+    """Dempster's rule before it is normalised: each product of masses goes to the intersection.
+
+    Every mass keeps its relative accuracy, since a later combination can make a tiny one decisive.
+    """
+    (sets, masses), (other_sets, other_masses) = a, b
+    pairs = len(sets) * len(other_sets)
+    if is_dense(pairs, n, masses):
+        x, y = dense(sets, masses, n), dense(other_sets, other_masses, n)
+        common = transform(x, SUPERSET_SUMS) * transform(y, SUPERSET_SUMS)  # commonalities multiply
+        every = transform(common, UNDO_SUPERSET_SUMS)
+        if (every >= TRUSTED * common).all():
+            return _focal(every)
+        if pairs > 3**n:
+            check_size(3**n, "This combination", "Use fewer focal sets.", MAX_PAIRS, "products")
+            return _focal(_without_subtraction(x[:, None], y[:, None])[:, 0])
+
+    by_count = masses.dtype != object and n <= MAX_DENSE_BITS and 2**n <= 16 * pairs + 4096
+    every, found = np.zeros(2**n if by_count else 0), (sets[:0], masses[:0])
+    for rows in row_chunks(sets, other_sets, masses):
+        meets = (sets[rows, None] & other_sets).ravel()
+        products = (masses[rows, None] * other_masses).ravel()
+        if by_count:
+            np.add.at(every, meets, products)
+        else:
+            found = merged(np.append(found[0], meets), np.append(found[1], products))
+            check_size(
+                len(found[0]),
+                "This combination",
+                "Use a coarser frame.",
+                MAX_FOCAL_SETS,
+                "focal sets",
+            )
+    return _focal(every) if by_count else found
+
+
+def _focal(every: Array) -> Masses:
+    sets = (every != 0).nonzero()[0]
+    return sets, every[sets]
+
+
+def _without_subtraction(x: Array, y: Array) -> Array:
+    """The same for columns of masses, in 3^n steps: an element stays only if both sets hold it."""
+    if len(x) == 1:
+        return np.asarray(x * y)
+    (x0, x1), (y0, y1) = np.split(x, 2), np.split(y, 2)
+    left, right = [x0, x1, x1], [y0 + y1, y0, y1]
+    if x.shape[1] * 3 ** (len(x).bit_length() - 1) > CHUNK:
+        only_second, only_first, both = map(_without_subtraction, left, right)
+    else:
+        only_second, only_first, both = np.hsplit(
+            _without_subtraction(np.hstack(left), np.hstack(right)), 3
+        )
+    return np.vstack([only_second + only_first, both])

@@ -1,0 +1,125 @@
+"""Markov processes in continuous time."""
+
+import math
+from typing import Any
+
+import numpy as np
+
+from aimaq.core import numbers
+from aimaq.core.display import Sheet, Tabular
+from aimaq.core.errors import AimaqError, check_size
+from aimaq.core.immutable import Immutable
+from aimaq.core.numbers import ROUNDING_THRESHOLD, Array, Number
+
+MAX_STATES = 2**12
+MAX_SYMBOLIC_STATES = 8
+
+
+def as_parameter(value: Number, name: str, least: float = -math.inf) -> Number:
+    """A finite float of at least `least`, or an expression with symbols."""
+    if numbers.is_symbolic(value) and not (least == 0 and value.is_negative):
+        return value
+    if not (numbers.is_real(value) and math.isfinite(value) and value >= least):
+        bound = f" of {least} or more" * math.isfinite(least)
+        raise AimaqError(f"Found {name}={value!r}, but expected a finite number{bound}.")
+    return float(value)
+
+
+class MarkovProcess(Immutable, Tabular):
+    """phi(t) = exp(t K) phi(0). The `intensity` K[i, j] is the rate from state j to state i.
+
+    So each column of K adds up to 0, and no entry off the diagonal is negative.
+
+    >>> MarkovProcess([[-1, 3], [1, -3]]).evolve([1, 0], time=50).round(6)
+    array([0.75, 0.25])
+    """
+
+    def __init__(self, intensity: Any) -> None:
+        matrix = numbers.as_array(intensity, "The intensity matrix")
+        if matrix.ndim != 2 or len(matrix) != matrix.shape[1] or not matrix.size:
+            raise AimaqError(
+                f"The intensity matrix has the shape {matrix.shape}, but expected a square."
+            )
+        check_size(len(matrix), "The process", "Merge some states.", MAX_STATES, "states")
+        matrix = matrix if numbers.free_symbols(matrix) else matrix.astype(float)
+        if (bad := numbers.improbable(matrix) & ~np.eye(len(matrix), dtype=bool)).any():
+            i, j = np.argwhere(bad)[0]
+            raise AimaqError(
+                f"The rate from state {j} to state {i} is {matrix[i, j]}, but expected 0 or more."
+            )
+        if (column := _unbalanced(matrix)) is not None:
+            hint = (
+                "Its rows do, so transpose it."
+                if _unbalanced(matrix.T) is None
+                else "Put minus the sum of the rates on the diagonal."
+            )
+            raise AimaqError(
+                f"Column {column} of the intensity matrix adds up to "
+                f"{numbers.tidy(matrix[:, column].sum())}, but each must add up to 0. {hint}"
+            )
+        self.intensity = numbers.read_only(matrix)
+
+    def transition(self, time: Number) -> Array:
+        """exp(t K): the chance of being in state i after `time`, starting from state j."""
+        time = as_parameter(time, "time", least=0)
+        if self.intensity.dtype == object or numbers.is_symbolic(time):
+            import sympy
+
+            check_size(
+                len(self.intensity),
+                "A formula for exp(tK)",
+                "Give numbers.",
+                MAX_SYMBOLIC_STATES,
+                "states",
+            )
+            exponent = (sympy.Matrix(self.intensity) * time).applyfunc(
+                lambda x: sympy.nsimplify(x, rational=True)
+            )
+            return numbers.tidied(np.array(exponent.exp(), object))
+        from scipy.linalg import expm
+
+        # Squaring by hand keeps each column a distribution. Otherwise rounding grows with the time.
+        reach = time * abs(self.intensity).max()
+        squarings = max(math.ceil(math.log2(reach or 1)) - 6, 0)
+        transition = np.maximum(expm(self.intensity * (time / 2**squarings)), 0)
+        for _ in range(squarings):
+            transition = transition @ transition
+            transition /= transition.sum(axis=0)
+        return np.asarray(transition)
+
+    def evolve(self, initial: Any, time: Number) -> Array:
+        """The distribution over the states after `time`."""
+        start = numbers.as_array(initial, "The initial distribution")
+        if start.shape != self.intensity.shape[:1]:
+            raise AimaqError(
+                f"The initial distribution has {start.size} values, but expected "
+                f"{len(self.intensity)}."
+            )
+        numbers.check_distribution(start, "The initial distribution")
+        transition, start = numbers.unify([self.transition(time), start])
+        return numbers.tidied(transition @ start)
+
+    def _sheet(self) -> Sheet:
+        shown = range(min(len(self.intensity), 12))
+        more = ["..."] * (len(self.intensity) > 12)
+        rows = ([f"to {i}", *row[:12].tolist(), *more] for i, row in enumerate(self.intensity))
+        return Sheet(
+            type(self).__name__,
+            ["Rate", *(f"from {j}" for j in shown), *more],
+            rows,
+            len(self.intensity),
+        )
+
+
+def _unbalanced(matrix: Array) -> int | None:
+    """The first column that provably does not add up to 0."""
+    for j, column in enumerate(matrix.T):
+        total = numbers.tidy(column.sum())
+        if numbers.is_symbolic(total):
+            if total.is_zero is False:
+                return j
+        elif not abs(total) <= ROUNDING_THRESHOLD * (
+            1 if matrix.dtype == object else min(abs(column).max(), 1e300)
+        ):
+            return j
+    return None

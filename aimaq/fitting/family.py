@@ -1,0 +1,122 @@
+"""Families of models: what `fit` searches."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Mapping, Sequence
+from functools import partial
+from typing import Any, Self
+
+import numpy as np
+
+from aimaq.core import numbers
+from aimaq.core.display import html_text
+from aimaq.core.errors import AimaqError, listing
+from aimaq.core.immutable import Immutable
+from aimaq.core.model import ProbabilityModel
+from aimaq.core.numbers import Array
+from aimaq.fitting.observed import ObservedTable
+
+Slopes = Callable[[Array], Array]
+Predictor = Callable[[Array], tuple[Array, Slopes]]
+
+STEP = 1e-5  # of a central difference, whose error is then near 1e-10
+
+
+class Family(Immutable, ABC):
+    """Models that differ in their parameters. Give `parameter_names`, `start` and `model`.
+
+    >>> from aimaq import FullJointDistributionModel, RandomVariable
+    >>> from aimaq.fitting import fit
+    >>> A, B = RandomVariable("A"), RandomVariable("B")
+    >>> class SameCoin(Family):
+    ...     parameter_names, bounds = ["p"], [(0, 1)]
+    ...     def start(self, rng):
+    ...         return rng.random(1)
+    ...     def model(self, parameters):
+    ...         coin = [parameters[0], 1 - parameters[0]]
+    ...         return FullJointDistributionModel(np.outer(coin, coin), A, B)
+    >>> round(fit(SameCoin(), [ObservedTable([10, 20, 20, 50], A, B)]).parameters["p"], 4)
+    0.3
+    """
+
+    parameter_names: Sequence[str]
+    """One name for each parameter."""
+    bounds: Sequence[tuple[float | None, float | None]] | None = None
+    """The lowest and highest value of each parameter, if there are any."""
+    starts: int = 16
+    """How many random starts it takes to find the optimum."""
+
+    @abstractmethod
+    def start(self, rng: np.random.Generator) -> Any:
+        """Random parameters, in the order of their names."""
+
+    @abstractmethod
+    def model(self, parameters: Any) -> ProbabilityModel:
+        """The model for an array of parameters. An `AimaqError` marks them as out of range."""
+
+    def for_tables(self, tables: Sequence[ObservedTable]) -> Self:
+        """The family as it is fitted to these tables, if its parameters depend on them."""
+        return self
+
+    def predictor(self, tables: Sequence[ObservedTable]) -> Predictor:
+        """A function from points (rows of parameters) to the weights of all the tables' cells.
+
+        Each table's weights need only be proportional to its probabilities. The function also
+        returns a second one, which gives the derivatives of some of those rows, with the axes
+        (point, cell, parameter). This default builds each model, and takes differences.
+        """
+        return partial(_by_differences, self, tables)
+
+    def _vector(self, parameters: Any) -> Array:
+        """Parameters in order or by name, as an array."""
+        names = self.parameter_names
+        if isinstance(parameters, Mapping) and parameters.keys() == set(names):
+            parameters = [parameters[name] for name in names]
+        if isinstance(parameters, Mapping) or np.shape(parameters) != (len(names),):
+            raise AimaqError(
+                f"Expected a value for each of the {len(names)} parameters: {listing(names)}."
+            )
+        return numbers.as_floats(numbers.as_array(parameters, "The parameters"), "A family")
+
+    def _limits(self) -> Array:
+        """The `bounds` as two rows."""
+        bounds = (
+            self.bounds if self.bounds is not None else [(None, None)] * len(self.parameter_names)
+        )
+        limits = np.array(bounds, float).reshape(-1, 2)
+        return np.where(np.isnan(limits), [-np.inf, np.inf], limits).T
+
+    def __repr__(self) -> str:
+        return f"<{type(self).__name__} with the parameters {listing(self.parameter_names, 8)}>"
+
+    def _repr_html_(self) -> str:
+        return html_text(repr(self), "code")
+
+
+def _by_differences(
+    family: Family, tables: Sequence[ObservedTable], points: Array
+) -> tuple[Array, Slopes]:
+    low, high = family._limits()
+
+    def predict(point: Array) -> Array:
+        try:
+            model = family.model(point)
+            return np.concatenate([table.predicted_by(model).values.ravel() for table in tables])
+        except AimaqError:
+            return np.full(sum(len(table.proportions) for table in tables), np.nan)
+
+    def slope(point: Array, centre: Array, k: int) -> Array:
+        sides = []
+        for sign in (-1, 1):
+            moved = point.copy()
+            moved[k] = np.clip(point[k] + sign * STEP * max(1, abs(point[k])), low[k], high[k])
+            there = predict(moved)
+            sides.append((point[k], centre) if np.isnan(there).any() else (moved[k], there))
+        (x0, y0), (x1, y1) = sides
+        return np.asarray((y1 - y0) / (x1 - x0 or 1))
+
+    def slopes(rows: Array) -> Array:
+        columns = [[slope(points[i], weights[i], k) for k in range(len(low))] for i in rows]
+        return np.reshape(columns, (len(rows), len(low), weights.shape[1])).transpose(0, 2, 1)
+
+    weights = np.array([predict(point) for point in points])
+    return weights, slopes

@@ -1,0 +1,217 @@
+"""Data: how often each answer was given in one context."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Iterable
+from typing import TYPE_CHECKING, Any, Literal, NamedTuple, Self
+
+import numpy as np
+
+from aimaq.core import numbers
+from aimaq.core.display import Sheet, Tabular, show
+from aimaq.core.errors import AimaqError, listing
+from aimaq.core.grid import Grid, assignment_at, describe, shape_of
+from aimaq.core.immutable import Immutable
+from aimaq.core.model import ProbabilityModel, Terms, Variables
+from aimaq.core.numbers import Array
+from aimaq.core.proposition import unbound
+from aimaq.core.query import Label, Query, terms_of, variables_of
+from aimaq.core.table import ProbabilityTable, check_distinct, shaped
+from aimaq.core.variable import RandomVariable
+
+if TYPE_CHECKING:
+    import pandas
+
+ROUNDING = 0.01  # published proportions add up to 1 only this nearly
+_COUNT_NAMES = {"count", "counts", "n", "freq", "frequency", "p", "proportion", "weight"}
+
+
+class Outcomes(NamedTuple):
+    """What a table measures in a model, and which of its cells each outcome counts toward."""
+
+    query: Query
+    grid: Grid
+    membership: Array
+    """A matrix of 0 and 1, with a row for each cell and a column for each outcome of the grid."""
+
+
+class ObservedTable(Immutable, Tabular):
+    """Counts or proportions of the answers to `variables`, which are listed in the order asked.
+
+    `given` holds the propositions that were known beforehand, and `observed` the variables that
+    were asked but not recorded. Proportions take their total as `n`. Without it, a fit has no
+    G2, p-value, AIC or BIC.
+
+    >>> Opponent = RandomVariable("Opponent", ["defect", "cooperate"])
+    >>> Move = RandomVariable("Move", ["defect", "cooperate"])
+    >>> ObservedTable([0.97, 0.03], Move, given=[Opponent.eq("defect")], n=100).counts
+    ProbabilityTable(Move) <97, 3>
+    """
+
+    def __init__(
+        self,
+        values: Any,
+        *variables: RandomVariable,
+        given: Terms = (),
+        observed: Variables = (),
+        n: float | None = None,
+    ) -> None:
+        if not variables:
+            raise TypeError("An ObservedTable needs its variables. List them after the values.")
+        self.variables = variables
+        self.given = tuple(terms_of(given))
+        self.observed = tuple(variables_of(observed))
+        if bare := [variable for term in self.given for variable in unbound(term)]:
+            raise TypeError(
+                f"`given` takes propositions, such as {bare[0]}.eq({bare[0].values[0]!r})."
+            )
+        what = f"The data for {self.label}"
+        array = numbers.as_floats(shaped(values, variables, what), what)
+        if (bad := numbers.improbable(array)).any():
+            cell = describe(assignment_at(variables, int(bad.argmax())))
+            raise AimaqError(f"{what} hold {array[bad][0]:g} for {cell}, but expected 0 or more.")
+        self.n = _sample_size(array, n, what)
+        self.proportions = ProbabilityTable._of(array / array.sum(), variables)
+
+    @classmethod
+    def from_frame(
+        cls,
+        frame: pandas.DataFrame,
+        *variables: RandomVariable,
+        count: str | Literal[False] | None = None,
+        given: Terms = (),
+        observed: Variables = (),
+        n: float | None = None,
+    ) -> Self:
+        """The table of a frame that has a column named after each variable.
+
+        Each row is one answer or, if `count` names a column, one cell with its count.
+        """
+        check_distinct(variables)
+        names, columns = [variable.name for variable in variables], list(frame.columns)
+        for name in [*names, count] if count else names:
+            if columns.count(name) != 1:
+                raise AimaqError(
+                    f"Expected one column {name!r}, but the columns are: "
+                    f"{listing(map(repr, columns))}."
+                )
+        likely = [c for c in columns if str(c).lower() in _COUNT_NAMES and c not in names]
+        if count is None and likely:
+            raise AimaqError(
+                f"The frame has a column {likely[0]!r}. Give count={likely[0]!r} if each row is a "
+                "cell with its count, or count=False if each row is one answer."
+            )
+        size, cells = math.prod(shape_of(variables)), np.zeros(len(frame), int)
+        for variable in variables:
+            cells = cells * variable.size + _offsets(frame[variable.name], variable)
+        weights = None
+        if count:
+            _check_complete(frame[count])
+            weights = numbers.as_floats(
+                numbers.as_array(frame[count].to_numpy(), f"The column {count!r}"), "A count"
+            )
+            if (weights < 0).any():
+                row = int(weights.argmin())
+                raise AimaqError(
+                    f"Row {frame.index[row]} has the count {weights[row]:g}, but "
+                    "expected 0 or more."
+                )
+        n = len(frame) if n is None and not count and len(frame) else n
+        return cls(
+            np.bincount(cells, weights, size), *variables, given=given, observed=observed, n=n
+        )
+
+    @classmethod
+    def simulate(
+        cls,
+        model: ProbabilityModel,
+        *variables: RandomVariable,
+        n: int,
+        given: Terms = (),
+        seed: int = 0,
+    ) -> Self:
+        """The answers of `n` people who behave as the model says."""
+        design = cls(np.ones(shape_of(variables)), *variables, given=given)
+        counts = np.random.default_rng(seed).multinomial(
+            n, design.predicted_by(model).values.ravel()
+        )
+        return cls(counts, *variables, given=given, n=n)
+
+    @property
+    def label(self) -> str:
+        """The context, such as "P(Move given Opponent=defect)"."""
+        return str(Label(self.variables, self.given))
+
+    @property
+    def counts(self) -> ProbabilityTable:
+        """The proportions times `n`."""
+        if self.n is None:
+            raise AimaqError(f"The data for {self.label} are proportions. Give n= to have counts.")
+        return ProbabilityTable._of((self.proportions.values * self.n).round(9), self.variables)
+
+    def predicted_by(self, model: ProbabilityModel) -> ProbabilityTable:
+        """What a model expects in this context."""
+        table = model.posterior_distribution(self.variables, *self.given, observed=self.observed)
+        return ProbabilityTable._of(numbers.as_floats(table.values, "A prediction"), self.variables)
+
+    def outcomes(self, model: ProbabilityModel) -> Outcomes:
+        """This context in a model's terms, for a family's `predictor`."""
+        query = Query(model, self.variables, self.given, self.observed)
+        grid, size = query.grid(), len(self.proportions)
+        shape_of([RandomVariable("Cell", range(size)), *grid.variables])
+        membership = (
+            grid.cells(self.variables) == np.arange(size).reshape(-1, *[1] * len(grid.shape))
+        ) & grid.mask(query.given)
+        return Outcomes(query, grid, membership.reshape(size, -1).astype(float))
+
+    def _sheet(self) -> Sheet:
+        if self.n is None:
+            return self.proportions._sheet(self.label, "Proportion")
+        return self.counts._sheet(f"{self.label}, n = {show(self.n)}", "Count")
+
+
+def as_tables(tables: ObservedTable | Iterable[ObservedTable]) -> tuple[ObservedTable, ...]:
+    listed = tuple(tables) if isinstance(tables, Iterable) else (tables,)
+    if not listed or not all(isinstance(table, ObservedTable) for table in listed):
+        raise TypeError("Expected the data as a list of one or more ObservedTables.")
+    if len({table.n is None for table in listed}) > 1:
+        lacking = listing(table.label for table in listed if table.n is None)
+        raise AimaqError(
+            f"Some tables have a sample size, but these lack one: {lacking}. Give them n=."
+        )
+    return listed
+
+
+def _sample_size(values: Array, n: float | None, what: str) -> float | None:
+    total = float(values.sum())
+    if n is not None and not (numbers.is_real(n) and 1 <= n < math.inf):
+        raise AimaqError(f"Found n={n!r}, but expected the number of answers in the table.")
+    if abs(total - 1) <= ROUNDING + 1e-12 or (n is not None and math.isclose(total, n)):
+        return n
+    if n is None and total and not (values % 1).any():
+        return int(total)
+    expected = "1" if n is None else f"1, or to n = {n}"
+    raise AimaqError(
+        f"{what} add up to {total:.6g}, but expected whole counts, or numbers that add up to "
+        f"{expected}. Divide percentages by 100, and give weighted counts their total as n=."
+    )
+
+
+def _check_complete(column: pandas.Series) -> None:
+    if (missing := column.isna()).any():
+        raise AimaqError(
+            f"The column {column.name!r} has no value in {missing.sum()} row(s): "
+            f"{listing(column.index[missing], 8)}. Fill them in, or drop them with frame.dropna()."
+        )
+
+
+def _offsets(column: pandas.Series, variable: RandomVariable) -> Array:
+    _check_complete(column)
+    codes, labels = column.factorize()
+    for code, label in enumerate(labels):
+        if label not in variable.finite_domain:
+            variable.finite_domain.offset(
+                label, f"{variable} (in row {column.index[(codes == code).argmax()]})"
+            )
+    return np.array(list(map(variable.offset, labels)), int)[codes]  # type: ignore[no-any-return]

@@ -1,0 +1,9 @@
+"""Hilbert-space models, in which the order of questions matters (Busemeyer & Wang)."""
+
+from aimaq.hilbert.family import HilbertFamily
+from aimaq.hilbert.model import HilbertSpaceModel
+from aimaq.hilbert.operators import projectors
+from aimaq.hilbert.qq import QQTest, qq_test
+from aimaq.hilbert.rotation import Rotation
+
+__all__ = ["HilbertFamily", "HilbertSpaceModel", "QQTest", "Rotation", "projectors", "qq_test"]

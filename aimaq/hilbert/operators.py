@@ -1,0 +1,148 @@
+"""Vectors and projectors, of complex floats or of sympy expressions whose symbols are real."""
+
+from collections.abc import Sequence
+from fractions import Fraction
+from numbers import Complex
+from typing import Any
+
+import numpy as np
+
+from aimaq.core import numbers
+from aimaq.core.errors import AimaqError, check_count, check_size
+from aimaq.core.numbers import ROUNDING_THRESHOLD, Array
+
+
+def as_operator(values: Any, what: str) -> Array:
+    """A new array of complex floats or, if it is exact or has symbols, of sympy expressions."""
+    try:
+        array = np.array(values)
+    except ValueError:
+        raise AimaqError(f"{what} has rows of different lengths.") from None
+    if array.dtype.kind not in "fiubc":
+        for entry in np.array(values, object).flat:
+            if not (isinstance(entry, Complex) or numbers.is_sympy(entry)):
+                raise AimaqError(
+                    f"{what} holds {entry!r}, but expected a number or a sympy expression."
+                )
+        if any(isinstance(entry, Fraction) or numbers.is_sympy(entry) for entry in array.flat):
+            exact = exactly(array)
+            import sympy
+
+            if numbers.free_symbols(exact) or not any(
+                x.has(sympy.Float, sympy.nan, sympy.oo) for x in exact.flat
+            ):
+                return exact
+    array = array.astype(complex)
+    if not np.isfinite(array).all():
+        raise AimaqError(f"{what} holds NaN or infinity, but expected finite numbers.")
+    return array
+
+
+def exactly(array: Array) -> Array:
+    """The entries as sympy expressions. Whole floats become integers."""
+    import sympy
+
+    def entry(x: Any) -> Any:
+        if isinstance(x, float | complex):
+            real, imaginary = (
+                int(part) if part % 1 == 0 else float(part) for part in (x.real, x.imag)
+            )
+            return real + sympy.I * imaginary
+        return numbers.to_sympy(int(x) if isinstance(x, bool) else x)
+
+    return numbers.each(entry, array)
+
+
+def conjugate(array: Array) -> Array:
+    if array.dtype != object:
+        return array.conj()
+    import sympy
+
+    def entry(x: Any) -> Any:
+        unknown = {
+            symbol: symbol.conjugate() for symbol in x.free_symbols if symbol.is_real is False
+        }
+        return x.xreplace({sympy.I: -sympy.I, **unknown})
+
+    return numbers.each(entry, array)
+
+
+def squared_norms(vectors: Array) -> Array:
+    """The squared length of each vector along the last axis."""
+    norms = np.asarray((vectors * conjugate(vectors)).sum(axis=-1))
+    return numbers.each(_simplified, norms) if norms.dtype == object else norms.real
+
+
+def _simplified(value: Any) -> Any:
+    import sympy
+
+    if value.has(sympy.I):
+        value = value.rewrite(sympy.cos).expand()
+    return sympy.trigsimp(value) if value.has(sympy.sin, sympy.cos) else numbers.tidy(value)
+
+
+def defect(difference: Array, unproven: float = 0) -> float:
+    """The largest entry of what should be 0. One that depends on symbols counts as `unproven`."""
+    if difference.dtype != object:
+        return float(abs(difference).max(initial=0))
+    entries = [_simplified(numbers.to_sympy(entry)) for entry in difference.flat if entry != 0]
+    return max((unproven if x.free_symbols else abs(complex(x)) for x in entries), default=0)
+
+
+def check_projectors(stack: Array, name: object, values: Sequence[Any]) -> float:
+    """Refuse matrices that are no complete set of orthogonal projectors. Gives their rounding."""
+    identity = np.eye(stack.shape[-1], dtype=int)
+    # Projectors that add up to the identity are orthogonal to each other.
+    tests = [
+        (f"The matrix for {name}={v} is not Hermitian", p - conjugate(p).T)
+        for v, p in zip(values, stack, strict=True)
+    ]
+    tests += [
+        (f"The matrix for {name}={v} is not its own square", p @ p - p)
+        for v, p in zip(values, stack, strict=True)
+    ]
+    tests += [
+        (
+            f"The projectors of {name} are not orthogonal and complete: they do not add up to "
+            "the identity",
+            stack.sum(axis=0) - identity,
+        )
+    ]
+    worst = 0.0
+    for complaint, difference in tests:
+        if (worst := max(worst, defect(difference))) > ROUNDING_THRESHOLD:
+            raise AimaqError(
+                f"{complaint}: it is off by {worst:.3g}. aimaq.hilbert.projectors(basis) builds "
+                "projectors from orthonormal columns."
+            )
+    return worst
+
+
+def shares(dimension: int, ranks: Sequence[int], what: object) -> Array:
+    """For each basis vector, the number of the projector that it belongs to."""
+    for rank in ranks:
+        check_count(rank, "a rank", least=0)
+    if sum(ranks) != dimension:
+        raise AimaqError(f"The ranks of {what} add up to {sum(ranks)}, but expected {dimension}.")
+    return np.arange(len(ranks)).repeat(ranks)
+
+
+def projectors(basis: Any, ranks: Sequence[int] | None = None) -> Array:
+    """The projectors onto consecutive columns of `basis`: one each, or as many as the `ranks` say.
+
+    >>> projectors([[0.6, -0.8], [0.8, 0.6]])[0].real.round(2)
+    array([[0.36, 0.48],
+           [0.48, 0.64]])
+    """
+    unitary = as_operator(basis, "The basis")
+    if unitary.ndim != 2 or unitary.shape[0] != unitary.shape[1]:
+        raise AimaqError(f"The basis has the shape {unitary.shape}, but expected a square matrix.")
+    ranks = [1] * len(unitary) if ranks is None else ranks
+    check_size(len(ranks) * unitary.size, "This set of projectors", "Use higher ranks.", 2**26)
+    return onto_columns(unitary, shares(len(unitary), ranks, "the projectors"), len(ranks))
+
+
+def onto_columns(unitary: Array, owners: Array, count: int) -> Array:
+    """For each of `count` owners, the projector onto its columns."""
+    columns = (unitary[:, owners == i] for i in range(count))
+    return np.array([part @ conjugate(part).T for part in columns])

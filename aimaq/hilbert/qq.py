@@ -1,0 +1,55 @@
+"""The QQ equality: a test of every projector model at once, with no parameter to fit."""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+
+from aimaq.core.errors import AimaqError, listing
+from aimaq.fitting.observed import ObservedTable, as_tables
+
+
+class QQTest(NamedTuple):
+    """The result of `qq_test`. Without sample sizes there is only `q`."""
+
+    q: float
+    """P(the answers differ | A first) - P(the answers differ | B first)."""
+    z: float | None = None
+    """q over its pooled standard error."""
+    g2: float | None = None
+    """The likelihood-ratio statistic of the constraint q = 0, with one degree of freedom."""
+    p_value: float | None = None
+    """The chance of a `g2` this large if q = 0."""
+
+
+def qq_test(ab: ObservedTable, ba: ObservedTable) -> QQTest:
+    """Test that two answers differ as often in one order as in the other (Wang & Busemeyer 2013).
+
+    >>> from aimaq import datasets
+    >>> round(qq_test(*datasets.question_order_polls()["Rose / Jackson"]).q, 4)
+    0.1514
+    """
+    from scipy.special import chdtrc, rel_entr
+
+    as_tables([ab, ba])
+    same_context = (ab.given, ab.observed) == (ba.given, ba.observed)
+    if (
+        ab.proportions.values.shape != (2, 2)
+        or ab.variables[::-1] != ba.variables
+        or not same_context
+    ):
+        raise AimaqError(
+            "The QQ test takes two tables of the same two yes-or-no questions, in opposite orders "
+            f"and otherwise alike. Found: {listing([ab.label, ba.label])}."
+        )
+    differ = np.array([np.fliplr(table.proportions.values).trace() for table in (ab, ba)]).clip(
+        0, 1
+    )
+    q = float(differ[0] - differ[1])
+    if ab.n is None or ba.n is None:
+        return QQTest(q)
+    n = np.array([ab.n, ba.n])
+    pooled = n @ differ / n.sum()
+    error = math.sqrt(pooled * (1 - pooled) * (1 / n).sum())
+    g2 = max(float(2 * n @ (rel_entr(differ, pooled) + rel_entr(1 - differ, 1 - pooled))), 0.0)
+    return QQTest(q, q / error if error else 0.0, g2, float(chdtrc(1, g2)))

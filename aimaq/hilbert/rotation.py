@@ -1,0 +1,147 @@
+"""How a question's basis is turned away from the base, and how that turn changes."""
+
+import math
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from aimaq.core.display import html_text
+from aimaq.core.errors import AimaqError, listing
+from aimaq.core.grid import Grid
+from aimaq.core.immutable import Immutable
+from aimaq.core.numbers import Array
+from aimaq.core.table import check_distinct
+from aimaq.core.variable import RandomVariable
+from aimaq.hilbert.operators import shares
+
+
+class Rotation(Immutable):
+    """Turns the listed `factors` of the base by U = exp(-iH): each by itself, or all by one U.
+
+    `ranks` share the product basis of these factors, in the order listed, among a variable's
+    values. By default the shares are equal. With `entangling`, one U turns all the factors. With
+    `orthogonal`, U is a real rotation, as in the textbooks' pictures.
+    """
+
+    def __init__(
+        self,
+        *factors: RandomVariable,
+        ranks: Sequence[int] | None = None,
+        entangling: bool = False,
+        orthogonal: bool = False,
+    ) -> None:
+        if not factors:
+            raise TypeError(
+                "A Rotation needs the base variables that it turns, as in Rotation(A, B)."
+            )
+        check_distinct(factors)
+        self.factors = factors
+        self.ranks = None if ranks is None else tuple(ranks)
+        self.entangling = entangling
+        self.orthogonal = orthogonal
+
+    def answers(self, variable: RandomVariable, base: Grid) -> Array:
+        """For each basis vector, once it is turned, the offset of the variable's value."""
+        if outside := [factor for factor in self.factors if factor not in base.variables]:
+            raise AimaqError(
+                f"{variable} turns {outside[0]}, but the base is: {listing(base.variables)}."
+            )
+        size = math.prod(factor.size for factor in self.factors)
+        if self.ranks is None and size % variable.size:
+            raise AimaqError(
+                f"The {variable.size} values of {variable} cannot share {size} basis vectors "
+                "equally. Give ranks=, or turn more factors."
+            )
+        ranks = self.ranks or [size // variable.size] * variable.size
+        if len(ranks) != variable.size:
+            raise AimaqError(
+                f"Found {len(ranks)} ranks, but expected one for each of the {variable.size} "
+                f"values of {variable}."
+            )
+        return np.asarray(shares(size, ranks, variable)[base.cells(self.factors).ravel()])
+
+    def __repr__(self) -> str:
+        options = [
+            f"{name}={value}"
+            for name in ("ranks", "entangling", "orthogonal")
+            if (value := getattr(self, name))
+        ]
+        return f"Rotation({listing([*self.factors, *options])})"
+
+    def _repr_html_(self) -> str:
+        return html_text(repr(self), "code")
+
+
+class Spectrum(NamedTuple):
+    """The eigenvalues and eigenvectors of H, for each of several points."""
+
+    values: Array
+    vectors: Array
+
+
+class Turn:
+    """One U = exp(-iH) on some `factors` of the base. Its parameters begin at place `start`.
+
+    Parameter p adds c_p to H at (x_p, y_p), and its conjugate at (y_p, x_p). The first diagonal
+    entry stays 0, since adding a constant to the diagonal changes no probability.
+    """
+
+    def __init__(
+        self,
+        label: str,
+        factors: Sequence[RandomVariable],
+        base: Grid,
+        start: int,
+        real: bool,
+        orthogonal: bool,
+    ) -> None:
+        self.size = size = math.prod(factor.size for factor in factors)
+        above = [(x, y) for x in range(size) for y in range(x + 1, size)]
+        entries: list[tuple[int, int, complex]] = []
+        if not orthogonal:
+            entries += [(x, x, 0.5) for x in range(1, size)] + [(x, y, 1) for x, y in above]
+        if orthogonal or not real:
+            entries += [(x, y, -1j) for x, y in above]
+        self.names = [f"{'-Im ' * (c == -1j)}H({label})[{x},{y}]" for x, y, c in entries]
+        self.places = slice(start, start + len(entries))
+        self._x, self._y = (np.array([entry[i] for entry in entries], int) for i in (0, 1))
+        self._c = np.array([entry[2] for entry in entries], complex)
+        self.inner = base.cells(factors).ravel()
+        """For each basis vector of the whole space, its place within these factors."""
+        self._by_rest = np.argsort(self.inner, kind="stable").reshape(size, -1).T
+
+    def spectrum(self, points: Array) -> Spectrum:
+        upper = np.zeros((len(points), self.size, self.size), complex)
+        np.add.at(
+            upper.transpose(1, 2, 0), (self._x, self._y), (points[:, self.places] * self._c).T
+        )
+        return Spectrum(*np.linalg.eigh(upper + upper.conj().mT))
+
+    def unitary(self, spectrum: Spectrum) -> Array:
+        """U's entry for each pair of basis vectors of the whole space, by these factors alone."""
+        values, vectors = spectrum
+        unitary = (vectors * np.exp(-1j * values)[:, None]) @ vectors.conj().mT
+        return np.asarray(unitary[:, self.inner[:, None], self.inner])
+
+    def slopes(self, spectrum: Spectrum, bras: Array, kets: Array) -> Array:
+        """The derivatives of 2 Re sum <bra| dU U^-1 |ket>, by the formula of Daleckii and Krein.
+
+        The vectors have the axes (point, outcome, term of the sum, basis vector).
+        """
+        values, vectors = spectrum
+        points, outcomes, size = len(bras), bras.shape[1], self.size
+
+        def in_eigenbasis(x: Array) -> Array:
+            turned = x[..., self._by_rest].reshape(points, -1, size) @ vectors.conj()
+            return np.asarray(turned.reshape(points, outcomes, -1, size))
+
+        gaps = values[:, :, None] - values[:, None]
+        response = -1j * np.exp(-0.5j * gaps) * np.sinc(gaps / (2 * np.pi))
+        inner = (in_eigenbasis(bras).conj().mT @ in_eigenbasis(kets)) * response[:, None]
+        half = (inner.reshape(points, -1, size) @ vectors.mT).reshape(inner.shape).mT
+        outer = (half.reshape(points, -1, size) @ vectors.conj().mT).reshape(inner.shape)
+        pairs = (
+            self._c * outer[..., self._y, self._x] + self._c.conj() * outer[..., self._x, self._y]
+        )
+        return np.asarray(2 * pairs.real)

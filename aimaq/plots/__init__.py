@@ -1,0 +1,19 @@
+"""Pictures. Each function takes `ax=`, returns the Axes, and shows nothing by itself."""
+
+from aimaq.plots.data import bars, comparison, observed_against_predicted, trajectory
+from aimaq.plots.graphs import influence_diagram, network
+from aimaq.plots.phases import action_map, bounds, phase_map, phasors, sweep
+
+__all__ = [
+    "action_map",
+    "bars",
+    "bounds",
+    "comparison",
+    "influence_diagram",
+    "network",
+    "observed_against_predicted",
+    "phase_map",
+    "phasors",
+    "sweep",
+    "trajectory",
+]

@@ -1,0 +1,216 @@
+"""Pictures of how a value depends on its phases."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Mapping
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from aimaq.core.errors import AimaqError, check_size
+from aimaq.core.model import Terms
+from aimaq.core.numbers import Array, as_floats
+from aimaq.core.variable import RandomVariable
+from aimaq.decision.quantum import QuantumInfluenceDiagram
+from aimaq.plots.canvas import BLUE, GREY, ORANGE, axes, colour, legend, plain
+from aimaq.quantum.probability import QuantumExpectation, QuantumProbability
+from aimaq.quantum.quantity import as_point
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+
+TURN = 2 * np.pi
+MAX_ARROWS = 1024
+
+
+def sweep(
+    p: QuantumExpectation,
+    phase: Any = 1,
+    angles: Any = None,
+    observed: float | None = None,
+    ax: Axes | None = None,
+) -> Axes:
+    """The value as one `phase` goes round, with the classical and the `observed` value marked.
+
+    A phase is its symbol, or its place in `p.phases`. The others stay at `angles`, by default 0.
+    """
+    turn, (k,) = np.linspace(0, TURN, 721), _places(p, phase)
+    values = _along(p, angles, {k: turn})
+    ax = axes(ax)
+    ax.plot(turn, values, color=BLUE, label="quantum")
+    ax.axhline(
+        float(p.classical), color=GREY, linestyle="--", label=f"classical {float(p.classical):.3g}"
+    )
+    if observed is not None:
+        ax.axhline(observed, color=ORANGE, linestyle=":", label=f"observed {observed:.3g}")
+    _phase_axis(ax.xaxis, p, k)
+    ax.set(xlim=(0, TURN), ylabel=plain(p.label))
+    legend(ax)
+    return ax
+
+
+def phase_map(
+    p: QuantumExpectation, x: Any = -2, y: Any = -1, angles: Any = None, ax: Axes | None = None
+) -> Axes:
+    """The value over two phases, by default the last two. See `sweep` for the arguments."""
+    places = _places(p, x, y)
+    values = _plane(p, places, angles)
+    ax = axes(ax, (6, 4.6))
+    image = _image(ax, p, places, values, cmap="viridis")
+    ax.figure.colorbar(image, ax=ax, label=plain(p.label))
+    return ax
+
+
+def action_map(
+    diagram: QuantumInfluenceDiagram,
+    decision: RandomVariable,
+    *evidence: Terms,
+    intent: RandomVariable | None = None,
+    x: Any = -2,
+    y: Any = -1,
+    angles: Any = None,
+    ax: Axes | None = None,
+) -> Axes:
+    """Which action has the largest of the diagram's `action_values`, over two phases."""
+    quantities = list(diagram.action_values(decision, *evidence, intent=intent).values())
+    places = _places(quantities[0], x, y)
+    values = np.array([_plane(quantity, places, angles) for quantity in quantities])
+    winners = np.ma.masked_where(np.isnan(values).any(axis=0), values.argmax(axis=0))
+    ax = axes(ax, (6.4, 4.6))
+    from matplotlib.colors import ListedColormap
+    from matplotlib.patches import Patch
+
+    colours = list(map(colour, range(decision.size)))
+    _image(
+        ax,
+        quantities[0],
+        places,
+        winners,
+        cmap=ListedColormap(colours),
+        vmin=-0.5,
+        vmax=decision.size - 0.5,
+    )
+    legend(
+        ax, [Patch(color=c, label=plain(a)) for a, c in zip(decision.values, colours, strict=True)]
+    )
+    ax.set_title(plain(f"The best {decision}"))
+    return ax
+
+
+def phasors(p: QuantumProbability, angles: Any, ax: Axes | None = None) -> Axes:
+    """Each outcome's paths as arrows laid head to tail. The dashed line is their sum."""
+    _places(p)
+    point, amplitudes = as_point(angles, p.n_phases), p._amplitudes
+    size = amplitudes.width * len(amplitudes.classical)
+    check_size(size, "The picture", "Measure more variables.", MAX_ARROWS, "arrows")
+    joint, index = amplitudes.listed()
+    arrows = np.sqrt(as_floats(joint, "The picture")) * np.exp(1j * point[index].sum(axis=-1))
+    ax, named = axes(ax), set()
+    for row, holds in zip(arrows, p._utilities != 0, strict=True):
+        row = row[row != 0]
+        tips, shade = np.append(0, row.cumsum()), BLUE if holds else ORANGE
+        ax.quiver(
+            tips[:-1].real,
+            tips[:-1].imag,
+            row.real,
+            row.imag,
+            color=shade,
+            angles="xy",
+            scale_units="xy",
+            scale=1,
+            width=0.006,
+        )
+        label = None if holds in named else "the query holds" if holds else "it does not"
+        ax.plot([0, tips[-1].real], [0, tips[-1].imag], "--", color=shade, linewidth=1, label=label)
+        ax.update_datalim(np.column_stack([tips.real, tips.imag]))
+        named.add(holds)
+    ax.set(xlabel="real part", ylabel="imaginary part", title=plain(p.label))
+    ax.set_aspect("equal", adjustable="datalim")
+    ax.autoscale_view()
+    ax.locator_params(nbins=5)
+    legend(ax)
+    return ax
+
+
+def bounds(
+    queries: Iterable[QuantumExpectation] | Mapping[str, QuantumExpectation], ax: Axes | None = None
+) -> Axes:
+    """Each query's classical value, inside the range that its phases allow."""
+    named = (
+        list(queries.items()) if isinstance(queries, Mapping) else [(q.label, q) for q in queries]
+    )
+    ranges, rows = [query.bounds() for _, query in named], np.arange(len(named))
+    ax = axes(ax, (7.5, 1.2 + 0.35 * len(named)))
+    for certified, label, alpha in [
+        (True, "quantum range", 1),
+        (False, "range found by search", 0.45),
+    ]:
+        if chosen := [row for row in rows if ranges[row].certified == certified]:
+            low, high = np.array([ranges[row] for row in chosen]).T
+            ax.barh(chosen, high - low, 0.5, low, color=BLUE, alpha=alpha, label=label)
+    classical = [float(query.classical) for _, query in named]
+    ax.plot(
+        classical,
+        rows,
+        "o",
+        color=ORANGE,
+        markeredgecolor="black",
+        label="classical",
+        clip_on=False,
+    )
+    ax.set_yticks(rows, [plain(name) for name, _ in named])
+    ax.set_ylim(len(named) - 0.5, -0.5)
+    legend(ax)
+    return ax
+
+
+def _places(p: QuantumExpectation, *phases: Any) -> list[int]:
+    """Phases, given as symbols, names or places, as places."""
+    if not isinstance(p, QuantumExpectation):
+        raise TypeError(f"Expected a QuantumProbability with its phases free, but found {p!r}.")
+    names = [f"{p._name}_{k + 1}" for k in range(min(p.n_phases, 2**16))]
+    places = []
+    for phase in phases:
+        if isinstance(phase, int | np.integer) and -p.n_phases <= phase < p.n_phases:
+            places.append(int(phase) % p.n_phases)
+        elif str(phase) in names:
+            places.append(names.index(str(phase)))
+    if len(set(places)) < len(phases) or not p.n_phases:
+        raise AimaqError(
+            f"{p.label} has {p.n_phases} phase(s), but the picture asks for {phases or 'some'}. "
+            "Name different ones of them, by symbol or by place."
+        )
+    return places
+
+
+def _along(p: QuantumExpectation, angles: Any, moving: Mapping[int, Array]) -> Array:
+    """The values when some phases take each of their flat arrays of angles together."""
+    base = np.zeros(p.n_phases) if angles is None else as_point(angles, p.n_phases)
+    columns = np.column_stack(list(moving.values()))
+    parts = []
+    for part in np.array_split(columns, min(len(columns), 1 + len(columns) * p.n_phases // 2**22)):
+        points = np.tile(base, (len(part), 1))
+        points[:, list(moving)] = part
+        parts.append(p.evaluate(points))
+    return np.concatenate(parts)
+
+
+def _plane(p: QuantumExpectation, places: list[int], angles: Any) -> Array:
+    centres = (np.arange(181) + 0.5) * TURN / 181
+    moving = (grid.ravel() for grid in np.meshgrid(centres, centres))
+    return _along(p, angles, dict(zip(places, moving, strict=True))).reshape(181, 181)
+
+
+def _image(ax: Axes, p: QuantumExpectation, places: list[int], values: Array, **style: Any) -> Any:
+    image = ax.imshow(
+        values, origin="lower", extent=(0, TURN, 0, TURN), interpolation="nearest", **style
+    )
+    for axis, k in zip((ax.xaxis, ax.yaxis), places, strict=True):
+        _phase_axis(axis, p, k)
+    return image
+
+
+def _phase_axis(axis: Any, p: QuantumExpectation, k: int) -> None:
+    axis.set_ticks(np.linspace(0, TURN, 5), ["0", "π/2", "π", "3π/2", "2π"])
+    name = {"theta": "θ", "phi": "φ"}.get(p._name, p._name)
+    axis.set_label_text(plain(f"{name}{k + 1}, the phase of {p.paths[k]}"))

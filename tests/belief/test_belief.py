@@ -1,0 +1,163 @@
+import math
+from collections import defaultdict
+from fractions import Fraction
+
+import numpy as np
+import pytest
+import sympy
+from pytest import approx
+
+from aimaq import AimaqError, datasets
+from aimaq.belief import MEASURES, MassFunction, TotalConflictError, deng_entropy
+
+
+def random_mass(rng, n, count, spread=0):
+    """`count` focal sets on n elements, whose masses differ by up to 10^spread."""
+    if n <= 12:
+        masks = rng.choice(2**n - 1, count, replace=False) + 1
+        sets = {frozenset(i for i in range(n) if mask >> i & 1) for mask in masks}
+    else:
+        sets = {frozenset([0, *np.flatnonzero(rng.random(n) < 0.3).tolist()]) for _ in range(count)}
+    masses = rng.random(len(sets)) * 10.0 ** -rng.uniform(0, spread, len(sets))
+    return MassFunction(dict(zip(sets, masses / masses.sum(), strict=True)), range(n))
+
+
+def dempster(a, b):
+    products, theirs = defaultdict(float), list(b.items())
+    for x, p in a.items():
+        for y, q in theirs:
+            products[x & y] += p * q
+    conflict = products.pop(frozenset(), 0)
+    surviving = sum(products.values())
+    return {focal: mass / surviving for focal, mass in products.items()}, conflict
+
+
+SHAPES = [
+    (3, 4, 0),
+    (5, 31, 0),
+    (8, 255, 0),
+    (8, 255, 60),
+    (8, 150, 9),
+    (12, 40, 0),
+    (30, 20, 0),
+    (200, 12, 0),
+]
+
+
+@pytest.mark.parametrize(("n", "count", "spread"), SHAPES)
+@pytest.mark.parametrize("seed", range(3))
+def test_combination_keeps_the_digits_of_every_mass(n, count, spread, seed):
+    rng = np.random.default_rng(seed)
+    a, b, c = (random_mass(rng, n, count, spread) for _ in range(3))
+    expected, conflict = dempster(a, b)
+    assert dict(a.combine(b).items()) == approx(expected, rel=1e-9, abs=0)
+    assert dict(b.combine(a).items()) == approx(expected, rel=1e-9, abs=0)
+    assert a.conflict(b) == approx(conflict, rel=1e-9, abs=0)
+    assert dict(a.combine(b, c).items()) == approx(
+        dict(a.combine(b.combine(c)).items()), rel=1e-8, abs=0
+    )
+
+
+@pytest.mark.parametrize(("n", "count", "spread"), SHAPES)
+def test_set_functions_and_measures_follow_their_definitions(n, count, spread):
+    rng = np.random.default_rng(0)
+    m = random_mass(rng, n, count, spread)
+    items = list(m.items())
+
+    def total(term):
+        return sum(mass * term(focal) for focal, mass in items)
+
+    for _ in range(5):
+        s = frozenset(np.flatnonzero(rng.random(n) < 0.6).tolist())
+        assert (m.belief(s), m.plausibility(s), m.commonality(s)) == approx(
+            (
+                total(lambda b, s=s: b <= s),
+                total(lambda b, s=s: bool(b & s)),
+                total(lambda b, s=s: b >= s),
+            )
+        )
+        assert m.belief(s) - 1e-12 <= sum(m.pignistic()[x] for x in s) <= m.plausibility(s) + 1e-12
+    terms = {
+        "deng_entropy": lambda a: -math.log2(m[a] / (2 ** len(a) - 1)),
+        "weighted_hartley": lambda a: math.log2(len(a)),
+        "confusion": lambda a: -math.log2(total(lambda b: b <= a)),
+        "dissonance": lambda a: -math.log2(total(lambda b: bool(a & b))),
+        "discord": lambda a: -math.log2(total(lambda b: len(a & b) / len(b))),
+        "strife": lambda a: -math.log2(total(lambda b: len(a & b) / len(a))),
+        "george_pal_conflict": lambda a: total(lambda b: 1 - len(a & b) / len(a | b)),
+    }
+    assert {name: f(m) for name, f in MEASURES.items()} == approx(
+        {name: total(t) for name, t in terms.items()}
+    )
+
+
+def test_nearly_total_conflict():
+    tiny = 1e-7
+    a, b = (MassFunction({x: 1 - tiny, "c": tiny}, frame=["a", "b", "c"]) for x in "ab")
+    assert a.conflict(b) == approx(1 - 1e-14, abs=1e-15) and a.combine(b)["c"] == 1
+
+
+def test_a_distribution_is_a_mass_function_on_single_elements():
+    table = datasets.weather().table
+    m = MassFunction.from_table(table)
+    assert m.to_table() == table
+    assert deng_entropy(m) == approx(-sum(p * math.log2(p) for p in table))
+    assert m.condition({"rain", "snow"})["snow"] == approx(1 / 11)
+    assert MassFunction.from_table(datasets.dentist().table)[True, True, True] == 0.108
+
+
+def test_fractions_and_symbols():
+    x, third = sympy.Symbol("x"), Fraction(1, 3)
+    exact = MassFunction({"red": third, ("red", "blue"): 1 - third})
+    assert exact.combine(exact)["red"] == Fraction(5, 9)
+    assert exact.discount(Fraction(1, 2)).pignistic()["red"] == Fraction(7, 12)
+    assert exact.condition("blue")["blue"] == 1 and type(exact.belief("blue")) is Fraction
+    symbolic = MassFunction({"blue": x, ("blue", "red"): 1 - x})
+    assert sympy.simplify(exact.combine(symbolic)["blue"] - 2 * x / (3 - x)) == 0
+    for measure in MEASURES.values():
+        assert float(sympy.S(measure(symbolic)).subs(x, 0.3)) == approx(
+            measure(symbolic.subs(x=0.3))
+        )
+
+
+def test_a_large_frame():
+    m = MassFunction({frozenset(range(5000)): 0.5, 7: 0.5}, frame=range(5000))
+    assert deng_entropy(m) == approx(2501) and m.discount(0.5).combine(m)[7] == 0.625
+
+
+def test_a_string_is_one_element():
+    m = MassFunction({"ab": 0.5, ("a", "b"): 0.5})
+    assert m.frame == ("ab", "a", "b") and m.belief("ab") == m.belief(["a", "b"]) == 0.5
+    with pytest.raises(AimaqError, match="'ab' is not a value of the frame"):
+        MassFunction({"ab": 1}, frame=["a", "b"])
+    with pytest.raises(TypeError, match="list"):
+        MassFunction({"a": 1}, frame="ab")
+
+
+sure = MassFunction({"a": 1}, ["a", "b"])
+
+
+@pytest.mark.parametrize(
+    ("attempt", "message"),
+    [
+        (lambda: MassFunction({"a": math.nan, "b": 1}), "holds nan"),
+        (lambda: MassFunction({"a": -0.5, "b": 1.5}), "holds -0.5"),
+        (lambda: MassFunction({"a": 0.5, (): 0.5}), "empty set"),
+        (lambda: MassFunction({"a": 0.5, "b": 0.4}), "adds up to 0.9"),
+        (lambda: MassFunction({("a", "b"): 0.5, ("b", "a"): 0.5}), "listed twice"),
+        (lambda: sure.combine(MassFunction({"a": 1})), "frames differ"),
+        (lambda: sure.discount(1.5), "0 to 1"),
+        (lambda: sure.discount(0.5).to_table(), "pignistic"),
+    ],
+)
+def test_bad_input(attempt, message):
+    with pytest.raises(AimaqError, match=message):
+        attempt()
+
+
+def test_total_conflict():
+    other = MassFunction({"b": 1}, ["b", "a"])
+    assert sure.conflict(other) == 1
+    for attempt in (lambda: sure.combine(other), lambda: sure.condition("b")):
+        with pytest.raises(TotalConflictError):
+            attempt()

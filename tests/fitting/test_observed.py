@@ -1,0 +1,77 @@
+import numpy as np
+import pandas
+import pytest
+from pytest import approx
+
+from aimaq import AimaqError, RandomVariable
+from aimaq.fitting import JointFamily, ObservedTable, fit
+
+A, B = RandomVariable("A", ["yes", "no"]), RandomVariable("B")
+
+
+def test_counts_and_proportions():
+    assert ObservedTable([3, 0, 1, 4], A, B).n == 8
+    assert ObservedTable([0.5, 0.5], A).n is None
+    assert list(ObservedTable([0.33, 0.66], A, n=30).counts) == approx([10, 20])
+    assert list(ObservedTable([0.51, 0.5], A).proportions) == approx([51 / 101, 50 / 101])
+    assert ObservedTable([2.5, 4.5], A, n=7).n == 7
+
+
+@pytest.mark.parametrize(
+    ("values", "n", "message"),
+    [
+        ([5, -1], None, "-1 for A=no"),
+        ([np.nan, 1], None, "nan for A=yes"),
+        ([0, 0], None, "add up to 0"),
+        ([0.5, 0.4], None, "add up to 0.9"),
+        ([62.5, 37.5], None, "percentages"),
+        ([60, 40], 250, "n = 250"),
+        ([0.5, 0.5], 0, "n=0"),
+    ],
+)
+def test_bad_data(values, n, message):
+    with pytest.raises(AimaqError, match=message):
+        ObservedTable(values, A, n=n)
+
+
+def test_tables_with_and_without_n_do_not_mix():
+    with pytest.raises(AimaqError, match=r"lack one: P\(B\)"):
+        fit(JointFamily(A, B), [ObservedTable([3, 4], A), ObservedTable([0.5, 0.5], B)])
+
+
+answers = pandas.DataFrame({"A": ["no", "yes", "no", "no"], "B": [True, True, False, True]})
+
+
+def test_frames_of_answers_and_of_cells():
+    cells = answers.value_counts().reset_index()
+    for table in (
+        ObservedTable.from_frame(answers, A, B),
+        ObservedTable.from_frame(answers.astype("category"), A, B),
+        ObservedTable.from_frame(answers.convert_dtypes(), A, B),
+        ObservedTable.from_frame(cells, A, B, count="count"),
+    ):
+        assert list(table.counts) == [1, 0, 2, 1]
+    assert list(ObservedTable.from_frame(cells, B, count="count").counts) == [3, 1]
+    assert ObservedTable.from_frame(answers[:1], A).n == 1
+
+
+@pytest.mark.parametrize(
+    ("frame", "count", "message"),
+    [
+        (
+            answers.assign(A=["no", "Yes ", "no", "no"]),
+            None,
+            r"'Yes ' is not a value of A \(in row 1\)",
+        ),
+        (answers.assign(A=["no", "yes", None, "no"]), None, r"'A' has no value in 1 row\(s\): 2"),
+        (answers.assign(B=[1, 1, 0, 1]), None, "Choose one of: True, False"),
+        (answers.rename(columns={"B": "b"}), None, "Expected one column 'B'"),
+        (answers.assign(n=[1, 2, 3, 4]), None, "count='n'"),
+        (answers.assign(n=[1, 2, 3, -1]), "n", "Row 3 has the count -1"),
+        (answers.assign(n=["1", "2", "3", "4"]), "n", "holds '1'"),
+        (answers[:0], None, "add up to 0"),
+    ],
+)
+def test_bad_frames(frame, count, message):
+    with pytest.raises(AimaqError, match=message):
+        ObservedTable.from_frame(frame, A, B, count=count)

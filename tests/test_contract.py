@@ -1,0 +1,162 @@
+"""What every ProbabilityModel promises, whatever its theory."""
+
+import pickle
+from fractions import Fraction
+
+import numpy as np
+import pytest
+import sympy
+from oracle import SumIsOdd
+from pytest import approx
+
+from aimaq import (
+    CPT,
+    AimaqError,
+    BayesianNetwork,
+    FullJointDistributionModel,
+    ImpossibleEvidenceError,
+    ProbabilityModel,
+    QuantumBayesianNetwork,
+    QuantumDistribution,
+    QuantumFullJointModel,
+    QuantumProbability,
+    RandomVariable,
+)
+from aimaq.dynamics import EvidentialMarkovModel, MarkovModel, QuantumDynamicalModel
+from aimaq.hilbert import HilbertSpaceModel, projectors
+
+A, B, C = RandomVariable("A", ["x", "y"]), RandomVariable("B"), RandomVariable("C", range(3))
+JOINT = np.arange(1, 13).reshape(2, 2, 3) / 78
+CPTS = [
+    CPT(A, [0.3, 0.7]),
+    CPT(B, [0.9, 0.1, 0.4, 0.6], A),
+    CPT(C, [0.2, 0.3, 0.5, 0.6, 0.3, 0.1], B),
+]
+x = sympy.Symbol("x")
+
+
+class UsersModel(ProbabilityModel):
+    representation = (A, B, C)
+
+    def weights(self, asked, assigned):
+        return FullJointDistributionModel(JOINT, A, B, C).weights(asked, assigned).tolist()
+
+
+def hilbert():
+    turned = projectors([[0.6, -0.8], [0.8, 0.6]])
+    questions = {A: np.kron(turned, np.eye(2)), B: np.kron(np.eye(2), projectors(np.eye(2)))}
+    return HilbertSpaceModel(
+        np.array([1, 2j, 2, 4]) / 5, questions | {C: projectors(np.eye(4), [1, 1, 2])}
+    )
+
+
+MODELS = {
+    "floats": FullJointDistributionModel(JOINT, A, B, C),
+    "fractions": FullJointDistributionModel([Fraction(n, 78) for n in range(1, 13)], A, B, C),
+    "symbols": FullJointDistributionModel([x / 2, (1 - x) / 2, x / 4, (2 - x) / 4], A, B),
+    "network": BayesianNetwork(CPTS),
+    "exact network": BayesianNetwork(
+        [CPT(A, [Fraction(1, 3), Fraction(2, 3)]), CPT(B, [Fraction(1, 2)] * 4, A)]
+    ),
+    "symbolic network": BayesianNetwork([CPT(A, [x, 1 - x]), CPTS[1]]),
+    **{
+        f"quantum {kind}": QuantumFullJointModel(JOINT, A, B, C, phases=kind)
+        for kind in ("shared", "world")
+    },
+    "fixed angles": QuantumFullJointModel(JOINT, A, B, C, phases="world").with_angles(
+        np.arange(12)
+    ),
+    **{
+        f"quantum network {kind}": QuantumBayesianNetwork(CPTS, kind)
+        for kind in ("shared", "world", "local")
+    },
+    "hilbert": hilbert(),
+    "markov": MarkovModel(
+        A, B, [0.3, 0.7], np.ones((4, 4)) - 4 * np.eye(4), time=0.2, initial=[0.9, 0.1]
+    ),
+    "evidential": EvidentialMarkovModel(A, B, [0.83, 0.17], 0.36, 0.15, favoured=True),
+    "quantum dynamical": QuantumDynamicalModel(A, B, [0.4, 0.6], (0.5, 0.2), 2),
+    "a user's": UsersModel(),
+}
+
+
+@pytest.fixture(params=MODELS)
+def model(request):
+    return MODELS[request.param]
+
+
+def value(answer):
+    """An answer as floats: at some fixed angles, and with a value for the symbol."""
+    if isinstance(answer, QuantumProbability | QuantumDistribution):
+        answer = answer.evaluate(np.arange(answer.n_phases) ** 2 / 3)
+    entries = np.asarray(getattr(answer, "values", answer), object)
+    return np.array([float(sympy.S(entry).subs(x, 0.3)) for entry in entries.flat]).reshape(
+        entries.shape
+    )[()]
+
+
+def test_its_variables(model):
+    assert model.is_valid() and tuple(model.representation[:2]) == (A, B)
+    assert model["B"] == B and B in model and model.DEFAULT_ROUNDING_THRESHOLD == 1e-8
+    assert value(model.joint_distribution()).sum() == approx(1)
+
+
+def test_distributions_add_up_to_one_and_agree_with_single_queries(model):
+    prior, posterior = (
+        value(model.prior_distribution(B)),
+        value(model.posterior_distribution(B, A.eq("y"))),
+    )
+    assert (prior.sum(), posterior.sum()) == approx((1, 1))
+    assert (prior[0], posterior[0]) == approx(
+        (value(model.prior(B.eq(True))), value(model.posterior(B.eq(True), A.eq("y"))))
+    )
+
+
+def test_logic(model):
+    a, b = A.eq("x"), B.eq(True)
+    cells = value(model.prior_distribution(A, B))
+    assert value(model.prior(a, b)) == approx(cells[0, 0]) == value(model.prior(a & b))
+    assert value(model.prior(a | b)) == approx(1 - cells[1, 1])
+    assert value(model.prior(~b)) == approx(1 - value(model.prior(b)))
+    assert value(model.prior(SumIsOdd(A, B))) == approx(cells[0, 1] + cells[1, 0])
+    assert (value(model.prior(a | ~a)), value(model.prior(a & ~a))) == approx((1, 0))
+
+
+def test_axes_and_filters(model):
+    cells = value(model.prior_distribution(A, B))
+    assert model.posterior_distribution(B, A).variables == (B, A)
+    assert value(model.posterior_distribution(B, A)) == approx(
+        (cells / cells.sum(axis=1, keepdims=True)).T
+    )
+    assert value(model.prior_distribution(A, B.eq(False))) == approx(cells[:, 1])
+    assert value(model.prior_distribution(B, observed=A)) == approx(cells.sum(axis=0))
+    assert value(model.prior_distribution(1 - B)) == approx(value(model.prior_distribution(B)))
+
+
+def test_evidence_about_the_query_gives_a_point_mass(model):
+    assert value(model.posterior_distribution(A, A.eq("y"))) == approx([0, 1])
+    assert value(model.posterior(A.again().eq("y"), A.eq("y"))) == approx(1)
+
+
+def test_bad_queries(model):
+    b = B.eq(True)
+    for impossible in ([A.eq("x"), A.eq("y")], [A.isin([])], [A.eq("x"), A.ne("x")]):
+        with pytest.raises(ImpossibleEvidenceError):
+            model.posterior(b, *impossible)
+    for stranger in (RandomVariable("Z"), RandomVariable("A", ["y", "x"])):
+        for ask in (model.prior_distribution, lambda v: model.prior(b, observed=[v])):
+            with pytest.raises(AimaqError, match="has"):
+                ask(stranger)
+    for mistake in (B, True, "B"):
+        with pytest.raises(TypeError):
+            model.prior(mistake)
+
+
+def test_it_pickles_prints_and_does_not_change(model):
+    before = value(model.posterior(B.eq(True), A.eq("x")))
+    copy = pickle.loads(pickle.dumps(model))
+    assert value(copy.posterior(B.eq(True), A.eq("x"))) == before
+    assert type(model).__name__ in repr(copy) and "<table>" in copy._repr_html_()
+    if not isinstance(model, UsersModel):
+        with pytest.raises(AttributeError, match="immutable"):
+            model.representation = ()
