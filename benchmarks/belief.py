@@ -16,7 +16,9 @@ def contest(n, count, target):
     bodies = []
     for _ in range(2):
         masks = rng.choice(2**n - 1, count, replace=False) + 1
-        sets = [frozenset(x for i, x in enumerate(frame) if mask >> i & 1) for mask in masks.tolist()]
+        sets = [
+            frozenset(x for i, x in enumerate(frame) if mask >> i & 1) for mask in masks.tolist()
+        ]
         bodies.append(dict(zip(sets, rng.dirichlet([1] * count).tolist(), strict=True)))
     a, b = (MassFunction(body, frame) for body in bodies)
     c, d = (pybelief.MassFunction(frame, named_focal_elements=body) for body in bodies)
@@ -26,7 +28,9 @@ def contest(n, count, target):
     if count**2 <= MAX_PEER_PAIRS:
         peers["evtools, sparse"] = (lambda: dempster(e, f, method="sparse"), lambda m: m.sparse)
         peers["pybelief"] = (lambda: c.combine_dempster(d), lambda m: m.focal_sets())
-    (ours, *times), (answer, *answers) = race(lambda: a.combine(b), *(run for run, _ in peers.values()), seconds=3)
+    (ours, *times), (answer, *answers) = race(
+        lambda: a.combine(b), *(run for run, _ in peers.values()), seconds=3
+    )
     for (_, read), theirs in zip(peers.values(), answers, strict=True):
         masses = read(theirs)
         assert max(abs(mass - masses.get(focal, 0)) for focal, mass in answer.items()) < 1e-8
@@ -36,5 +40,11 @@ def contest(n, count, target):
 
 if __name__ == "__main__":
     heading()
-    for n, count, target in [(4, 3, 0.5), (4, 15, 0.5), (16, 256, 5), (10, 2**10 - 1, 10), (16, 2**16 - 1, 50)]:
+    for n, count, target in [
+        (4, 3, 0.5),
+        (4, 15, 0.5),
+        (16, 256, 5),
+        (10, 2**10 - 1, 10),
+        (16, 2**16 - 1, 50),
+    ]:
         contest(n, count, target)

@@ -31,13 +31,17 @@ def by_hand(tables, base, rotated, sizes, ranks, real, starts):
     counts = [size * (size + 1) // 2 - 1 if real else size**2 - 1 for size in sizes]
     places = np.unravel_index(np.arange(dimension), [v.size for v in base])
     answers = dict(zip(base, places, strict=True)) | {rotated: np.repeat(range(len(ranks)), ranks)}
-    plain = {v: np.array([np.diag(a == i) for i in range(v.size)], complex) for v, a in answers.items()}
+    plain = {
+        v: np.array([np.diag(a == i) for i in range(v.size)], complex) for v, a in answers.items()
+    }
     shares = np.array([table.n or 1 for table in tables]) / sum(table.n or 1 for table in tables)
 
     def loss(x):
         state = np.append(1, x[:n_state] if real else x[:n_state].view(complex))
         pieces = np.split(x[n_state:], np.cumsum(counts)[:-1])
-        unitary = reduce(np.kron, [expm(-1j * hermitian(p, s, real)) for p, s in zip(pieces, sizes, strict=True)])
+        unitary = reduce(
+            np.kron, [expm(-1j * hermitian(p, s, real)) for p, s in zip(pieces, sizes, strict=True)]
+        )
         projectors = plain | {rotated: unitary @ plain[rotated] @ unitary.conj().T}
         total = 0
         for share, table in zip(shares, tables, strict=True):
@@ -47,13 +51,18 @@ def by_hand(tables, base, rotated, sizes, ranks, real, starts):
         return total
 
     rng = np.random.default_rng(0)
-    return min(minimize(loss, rng.uniform(-1.5, 1.5, n_state + sum(counts)), method="BFGS").fun for _ in range(starts))
+    return min(
+        minimize(loss, rng.uniform(-1.5, 1.5, n_state + sum(counts)), method="BFGS").fun
+        for _ in range(starts)
+    )
 
 
 def contest(name, family, tables, **structure):
     fit(family, tables, starts=1)  # imports scipy
     seconds, result = once(lambda: fit(family, tables))
-    baseline, kl = once(lambda: by_hand(tables, family.base, starts=result.n_starts, real=family.real, **structure))
+    baseline, kl = once(
+        lambda: by_hand(tables, family.base, starts=result.n_starts, real=family.real, **structure)
+    )
     assert result.kl <= kl + 1e-9, "the baseline found a better optimum"
     report(f"{name}, {result.n_starts} starts | BFGS", seconds, baseline, target=10)
     print(f"  KL {result.kl:.6g} beside {kl:.6g}")
@@ -73,14 +82,21 @@ def main():
     family = HilbertFamily([X, Latent], {Y: Rotation(X, Latent, entangling=True)})
     contest("4-D model of a poll", family, tables, rotated=Y, sizes=[4], ranks=[2, 2])
 
-    A, B, C = (RandomVariable(name, range(size)) for name, size in zip("ABC", (2, 3, 4), strict=True))
+    A, B, C = (
+        RandomVariable(name, range(size)) for name, size in zip("ABC", (2, 3, 4), strict=True)
+    )
     family = HilbertFamily([A, B], {C: Rotation(A, B, ranks=(2, 1, 1, 2))}, real=True)
     for n, kind in [(None, "exact tables"), (1000, "samples of 1,000")]:
         tables = simulated(family, [(A, B), (A, C), (C, B)], n, seed=5)
-        contest(f"12 parameters, {kind}", family, tables, rotated=C, sizes=[2, 3], ranks=[2, 1, 1, 2])
+        contest(
+            f"12 parameters, {kind}", family, tables, rotated=C, sizes=[2, 3], ranks=[2, 1, 1, 2]
+        )
 
     base, turned = ([RandomVariable(f"{letter}{i}") for i in range(4)] for letter in "BT")
-    rotations = {t: Rotation(*pair, entangling=True) for t, pair in zip(turned, [base[:2], base[1:3], base[2:], base[::3]], strict=True)}
+    rotations = {
+        t: Rotation(*pair, entangling=True)
+        for t, pair in zip(turned, [base[:2], base[1:3], base[2:], base[::3]], strict=True)
+    }
     family = HilbertFamily(base, rotations, real=True)
     contexts = [pair for i in range(4) for pair in permutations([base[i], turned[i]])]
     contexts += [(turned[i], turned[i - 1]) for i in range(4)]

@@ -75,8 +75,8 @@ class MassFunction(Immutable, Tabular):
 
     def _of(self, sets: Array, masses: Array) -> Self:
         """A mass function on the same frame, from sets in increasing order."""
-        if np.count_nonzero(focal := masses != 0) < len(sets):
-            sets, masses = sets[focal], masses[focal]
+        if np.count_nonzero(masses) < len(sets):
+            sets, masses = sets[masses != 0], masses[masses != 0]
         result = object.__new__(type(self))
         result.__dict__.update(variable=self.variable, _sets=sets, _masses=masses)
         return result
@@ -145,7 +145,7 @@ class MassFunction(Immutable, Tabular):
             if sets[0] == 0:
                 sets, masses = sets[1:], masses[1:]
             # Dividing by 1 - conflict would lose every digit near total conflict.
-            if numbers.is_zero(surviving := masses.sum()):
+            if numbers.is_zero(surviving := np.add.reduce(masses)):
                 raise TotalConflictError(
                     "The two bodies of evidence are in total conflict: no focal set of one meets "
                     "one of the other. Check them, or discount one."

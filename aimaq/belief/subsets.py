@@ -6,7 +6,7 @@ from functools import lru_cache, reduce
 import numpy as np
 
 from aimaq.core.errors import check_size
-from aimaq.core.numbers import Array, zeros
+from aimaq.core.numbers import Array, Number, zeros
 
 MAX_MACHINE_BITS = 62
 MAX_DENSE_BITS = 22
@@ -14,6 +14,8 @@ MAX_PAIRS = 2**32
 MAX_SLOW_PAIRS = 2**24  # with exact numbers or a large frame, each pair is Python's work
 MAX_FOCAL_SETS = 2**24
 CHUNK = 2**18
+FEW_PAIRS = 64  # Python is done with these before numpy has started
+ADVICE = "Use fewer focal sets."
 TRUSTED = 1e-6  # a difference this small beside its terms has lost too many digits
 
 Masses = tuple[Array, Array]
@@ -30,7 +32,7 @@ def sizes(sets: Array) -> Array:
 
 def members(sets: Array, n: int) -> Array:
     """A Boolean matrix with a row for each set and a column for each element."""
-    check_size(len(sets) * n, "Listing the focal sets' elements", "Use fewer focal sets.", 2**30)
+    check_size(len(sets) * n, "Listing the focal sets' elements", ADVICE, 2**30)
     if sets.dtype == object:
         raw = np.frombuffer(b"".join(int(s).to_bytes(n // 8 + 1, "little") for s in sets), np.uint8)
     else:
@@ -49,9 +51,7 @@ def merged(sets: Array, masses: Array) -> Masses:
 def row_chunks(rows: Array, columns: Array, masses: Array) -> Iterator[slice]:
     """Slices of `rows` to pair with all `columns` at a time, if the pairs are not too many."""
     limit = MAX_SLOW_PAIRS if object in (rows.dtype, masses.dtype) else MAX_PAIRS
-    check_size(
-        len(rows) * len(columns), "This work", "Use fewer focal sets.", limit, "pairs of sets"
-    )
+    check_size(len(rows) * len(columns), "This work", ADVICE, limit, "pairs of sets")
     step = max(CHUNK // len(columns), 1)
     return (slice(start, start + step) for start in range(0, len(rows), step))
 
@@ -97,6 +97,8 @@ def intersections(a: Masses, b: Masses, n: int) -> Masses:
     """
     (sets, masses), (other_sets, other_masses) = a, b
     pairs = len(sets) * len(other_sets)
+    if pairs <= FEW_PAIRS or sets.dtype.hasobject or masses.dtype.hasobject:
+        return _pair_by_pair(a, b)
     if is_dense(pairs, n, masses):
         x, y = dense(sets, masses, n), dense(other_sets, other_masses, n)
         common = transform(x, SUPERSET_SUMS) * transform(y, SUPERSET_SUMS)  # commonalities multiply
@@ -104,10 +106,10 @@ def intersections(a: Masses, b: Masses, n: int) -> Masses:
         if (every >= TRUSTED * common).all():
             return _focal(every)
         if pairs > 3**n:
-            check_size(3**n, "This combination", "Use fewer focal sets.", MAX_PAIRS, "products")
+            check_size(3**n, "This combination", ADVICE, MAX_PAIRS, "products")
             return _focal(_without_subtraction(x[:, None], y[:, None])[:, 0])
 
-    by_count = masses.dtype != object and n <= MAX_DENSE_BITS and 2**n <= 16 * pairs + 4096
+    by_count = n <= MAX_DENSE_BITS and 2**n <= 16 * pairs + 4096
     every, found = np.zeros(2**n if by_count else 0), (sets[:0], masses[:0])
     for rows in row_chunks(sets, other_sets, masses):
         meets = (sets[rows, None] & other_sets).ravel()
@@ -124,6 +126,17 @@ def intersections(a: Masses, b: Masses, n: int) -> Masses:
                 "focal sets",
             )
     return _focal(every) if by_count else found
+
+
+def _pair_by_pair(a: Masses, b: Masses) -> Masses:
+    check_size(len(a[0]) * len(b[0]), "This work", ADVICE, MAX_SLOW_PAIRS, "pairs of sets")
+    totals: dict[int, Number] = {}
+    others = list(zip(b[0].tolist(), b[1].tolist(), strict=True))
+    for x, p in zip(a[0].tolist(), a[1].tolist(), strict=True):
+        for y, q in others:
+            totals[x & y] = totals.get(x & y, 0) + p * q
+    sets = sorted(totals)
+    return np.array(sets, a[0].dtype), np.array([totals[s] for s in sets], a[1].dtype)
 
 
 def _focal(every: Array) -> Masses:

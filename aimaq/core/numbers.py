@@ -110,7 +110,7 @@ def _whole(value: Number) -> Number:
 
 def unify(arrays: Sequence[Array]) -> list[Array]:
     """The arrays, converted to one kind of number."""
-    if all(array.dtype != object for array in arrays):
+    if not any(array.dtype.hasobject for array in arrays):
         return list(arrays)
     flat = _of_one_kind(np.concatenate([array.astype(object).ravel() for array in arrays]))
     pieces = np.split(flat, np.cumsum([array.size for array in arrays])[:-1])
@@ -164,7 +164,7 @@ def tidy(value: Number) -> Number:
 
 
 def tidied(values: Array) -> Array:
-    return each(tidy, values) if values.dtype == object else values
+    return each(tidy, values) if values.dtype.hasobject else values
 
 
 def is_zero(value: Number) -> bool:

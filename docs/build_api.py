@@ -1,0 +1,122 @@
+"""Write api.md from the docstrings: python docs/build_api.py"""
+
+import ast
+import inspect
+import re
+import textwrap
+from functools import cached_property
+from importlib import import_module
+from itertools import pairwise
+from pathlib import Path
+
+PACKAGES = [
+    "",
+    ".classical",
+    ".quantum",
+    ".fitting",
+    ".hilbert",
+    ".belief",
+    ".dynamics",
+    ".formats",
+    ".plots",
+    ".datasets",
+]
+RETURNED = {
+    "": ["decision.policy.OptimalPolicy", "decision.policy.DecisionRule"]
+}  # but never built by hand
+
+
+def signature(function):
+    """The parameters without their annotations, which differ between versions of numpy."""
+    full = inspect.signature(function)
+    kept = [
+        p.replace(annotation=p.empty)
+        for p in full.parameters.values()
+        if p.name not in ("self", "cls")
+    ]
+    text = str(full.replace(parameters=kept, return_annotation=full.empty))
+    return re.sub(r"<function (\w+) at \w+>", r"\1", text)
+
+
+def markdown(docstring):
+    """A docstring, with its examples fenced and its list of attributes as a list."""
+    paragraphs = []
+    for paragraph in docstring.split("\n\n"):
+        if paragraph.startswith(">>>"):
+            paragraph = f"```pycon\n{paragraph}\n```"
+        elif paragraph.startswith("Attributes:"):
+            paragraph = re.sub(r"^ +(.+?): ", r"- `\1`: ", paragraph.partition("\n")[2], flags=re.M)
+        else:
+            paragraph = re.sub(
+                r"`[^`]*`|[|*<>]", lambda m: m[0] if m[0][0] == "`" else "\\" + m[0], paragraph
+            )
+        paragraphs.append(paragraph)
+    return "\n\n".join(paragraphs)
+
+
+def attributes(cls):
+    """The attributes that a class declares with a docstring below them."""
+    body = ast.parse(textwrap.dedent(inspect.getsource(cls))).body[0].body
+    for node, after in pairwise(body):
+        if isinstance(node, ast.AnnAssign) and isinstance(after, ast.Expr):
+            yield node.target.id, after.value.value
+
+
+def members(cls, documented):
+    """Each public member, apart from those of a base class that has its own entry."""
+    inherited = {
+        ancestor for base in cls.__mro__[1:] if base in documented for ancestor in base.__mro__
+    }
+    found = {}
+    for owner in reversed(cls.__mro__):
+        if owner in inherited or not owner.__module__.startswith("aimaq"):
+            continue
+        found |= {name: (name, text) for name, text in attributes(owner)}
+        for name, member in vars(owner).items():
+            if not getattr(getattr(member, "__func__", member), "__doc__", None):
+                continue
+            if isinstance(member, property | cached_property):
+                found[name] = name, inspect.cleandoc(member.__doc__)
+            elif inspect.isfunction(member) or isinstance(member, classmethod):
+                found[name] = (
+                    name + signature(getattr(owner, name)),
+                    inspect.getdoc(getattr(owner, name)),
+                )
+    return [entry for name, entry in found.items() if not name.startswith("_")]
+
+
+def entry(name, thing, documented):
+    yield f"### {name}"
+    constructor = thing.__init__ if inspect.isclass(thing) else thing
+    if inspect.isfunction(constructor) and constructor.__module__.startswith("aimaq"):
+        yield f"`{name}{signature(constructor)}`"
+    yield markdown(inspect.getdoc(thing))
+    if inspect.isclass(thing):
+        if bases := [base.__name__ for base in thing.__mro__[1:] if base in documented]:
+            yield f"It also has the members of [{bases[0]}](#{bases[0].lower()})."
+        for heading, text in members(thing, documented):
+            yield f"- **`{heading}`** {textwrap.indent(markdown(text), '  ').lstrip()}"
+
+
+def reference():
+    sections = {}
+    for package in PACKAGES:
+        module = import_module("aimaq" + package)
+        things = {name: getattr(module, name) for name in module.__all__}
+        for path, _, name in (item.rpartition(".") for item in RETURNED.get(package, ())):
+            things[name] = getattr(import_module(f"aimaq.{path}"), name)
+        sections[module] = {name: thing for name, thing in things.items() if callable(thing)}
+    documented = {thing for things in sections.values() for thing in things.values()}
+    parts = ["# API reference", "`python docs/build_api.py` writes this page from the docstrings."]
+    for module, things in sections.items():
+        parts += [
+            f"## {module.__name__}",
+            module.__doc__,
+            ", ".join(f"[{name}](#{name.lower()})" for name in things),
+        ]
+        parts += [part for name, thing in things.items() for part in entry(name, thing, documented)]
+    return "\n\n".join(parts) + "\n"
+
+
+if __name__ == "__main__":
+    Path(__file__).with_name("api.md").write_text(reference(), encoding="utf-8")
