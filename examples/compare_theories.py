@@ -1,6 +1,6 @@
 """Six theories fitted to the same categorisation data. It saves compare_theories.png.
 
-The data are Townsend et al.'s narrow faces. Their source gives proportions and no sample size, so
+The data are Townsend et al.'s narrow faces. Their source gives no sample size for these faces, so
 the fits are compared by KL divergence, and there is no G2 or p-value.
 """
 

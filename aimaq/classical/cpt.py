@@ -1,6 +1,5 @@
 """Conditional probability tables."""
 
-import math
 from collections.abc import Callable, Mapping, Sequence
 from itertools import product
 from typing import Any, Self
@@ -10,17 +9,17 @@ import numpy as np
 from aimaq.core import numbers
 from aimaq.core.display import Sheet, Tabular
 from aimaq.core.domain import BooleanDomain
-from aimaq.core.errors import AimaqError, check_size
+from aimaq.core.errors import AimaqError
 from aimaq.core.grid import assignment_at, describe, shape_of
-from aimaq.core.immutable import Immutable
+from aimaq.core.immutable import Value
 from aimaq.core.numbers import Array, Number
-from aimaq.core.proposition import MAX_CALLS, AssignmentProposition, Proposition
+from aimaq.core.proposition import AssignmentProposition, Proposition
 from aimaq.core.query import Label
 from aimaq.core.table import ProbabilityTable, check_distinct, shaped
-from aimaq.core.variable import RandomVariable, check_basic
+from aimaq.core.variable import RandomVariable, call_on_all, check_basic
 
 
-class CPT(Immutable, Tabular):
+class CPT(Value, Tabular):
     """P(`variable` given `parents`), with one row for each assignment of the parents.
 
     The rows run with the last parent changing fastest. They may be flat or nested.
@@ -40,7 +39,7 @@ class CPT(Immutable, Tabular):
 
     def __init__(self, variable: RandomVariable, values: Any, *parents: RandomVariable) -> None:
         check_basic((variable, *parents))
-        values = shaped(values, (*parents, variable), f"The CPT of {variable}")
+        values = shaped(values, (*parents, variable), f"The CPT of {variable}", absent=0)
         if found := numbers.flaw(values.reshape(-1, variable.size)):
             row = (
                 f"The row {describe(assignment_at(parents, found[0]))} of the" if parents else "The"
@@ -68,14 +67,7 @@ class CPT(Immutable, Tabular):
         1.0
         """
         check_distinct((*parents, variable))
-        cells = math.prod(shape_of((*parents, variable)))
-        check_size(
-            cells // variable.size,
-            f"The CPT of {variable}",
-            "Give it fewer parents.",
-            MAX_CALLS,
-            "calls",
-        )
+        shape_of((*parents, variable))
 
         def row(result: Any) -> Any:
             if isinstance(result, Mapping):
@@ -90,7 +82,7 @@ class CPT(Immutable, Tabular):
                 )
             return [1 * result, 1 - result]
 
-        rows = [row(function(*values)) for values in product(*(p.values for p in parents))]
+        rows = list(map(row, call_on_all(function, parents, f"The CPT of {variable}")))
         return cls(variable, rows, *parents)
 
     @classmethod
@@ -132,11 +124,14 @@ class CPT(Immutable, Tabular):
         """The same numbers as a table over the parents and then the variable."""
         return ProbabilityTable._of(self.values, (*self.parents, self.variable))
 
-    def __eq__(self, other: object) -> bool:
-        return isinstance(other, CPT) and self.table == other.table
+    def __getitem__(self, key: Any) -> Any:
+        return self.table[key]
 
-    def __hash__(self) -> int:
-        return hash(self.table)
+    __iter__ = None  # or Python would try cpt[0]
+
+    @property
+    def _parts(self) -> Any:
+        return self.table
 
     def _sheet(self) -> Sheet:
         header = [*self.parents, *(f"{self.variable}={value}" for value in self.variable.values)]

@@ -114,10 +114,6 @@ class Plan:
             steps.append((i, j, _spelled(scopes[i], scopes[j], scopes[k], summed), work))
         return steps
 
-    def _start(self, tables: Sequence[Array], ring: Semiring) -> list[Any]:
-        kind = tables[0].dtype if tables else ring.dtype
-        return [*tables, *[np.full(shape, ring.one, kind) for shape in self._ones]]
-
     def run(
         self,
         tables: Sequence[Array],
@@ -129,37 +125,43 @@ class Plan:
 
         `rescale` sees each step with its tables, and gives a factor for its result.
         """
-        steps, live, axes = self.steps, self._start(tables, ring), self._axes
-        if batch:
-            live[len(tables) :] = [
-                np.broadcast_to(x, (batch, *x.shape)) for x in live[len(tables) :]
-            ]
-            steps = [(i, j, _batched(spec), work * batch) for i, j, spec, work in steps]
-            axes = [0, *(axis + 1 for axis in axes)]
-        product, small_product = ring[:2]
-        for step in steps:
-            i, j, spec, work = step
-            z = (small_product if work < SMALL else product)(spec, live[i], live[j])
-            if rescale and (factor := rescale(step, live[i], live[j], z)) != 1:
-                z = z * factor
-            live[i] = live[j] = None
-            live.append(z)
-        return np.asarray(live[-1]).transpose(axes)
+        axes = [0, *(axis + 1 for axis in self._axes)] if batch else self._axes
+        return np.asarray(self._forward(tables, ring, rescale, batch, None)[-1]).transpose(axes)
 
     def record(
         self, tables: Sequence[Array], ring: Semiring, rescale: Rescale | None = None
     ) -> "Tape":
         """Run the plan, and keep what is needed to go back through it."""
         check_size(self.cells, "Keeping every step of this inference", ADVICE, 2 * MAX_CELLS)
-        live, factors = self._start(tables, ring), {}
-        product, small_product = ring[:2]
-        for step in self.steps:
+        factors: dict[int, float] = {}
+        return Tape(self, ring, self._forward(tables, ring, rescale, 0, factors), factors)
+
+    def _forward(
+        self,
+        tables: Sequence[Array],
+        ring: Semiring,
+        rescale: Rescale | None,
+        batch: int,
+        factors: dict[int, float] | None,
+    ) -> list[Any]:
+        """Every table. With no `factors` to note the rescaling in, each is freed after use."""
+        steps, live, kind = self.steps, list[Any](tables), tables[0].dtype if tables else ring.dtype
+        for shape in self._ones:
+            live.append(np.full((batch, *shape) if batch else shape, ring.one, kind))
+        if batch:
+            steps = [(i, j, _batched(spec), work * batch) for i, j, spec, work in steps]
+        product, small_product = ring.product, ring.small_product
+        for step in steps:
             i, j, spec, work = step
             z = (small_product if work < SMALL else product)(spec, live[i], live[j])
             if rescale and (factor := rescale(step, live[i], live[j], z)) != 1:
-                z, factors[len(live)] = z * factor, factor
+                z = z * factor
+                if factors is not None:
+                    factors[len(live)] = factor
+            if factors is None:
+                live[i] = live[j] = None
             live.append(z)
-        return Tape(self, ring, live, factors)
+        return live
 
 
 def _spelled(a: str, b: str, out: str, summed: str) -> str:

@@ -6,13 +6,14 @@ from typing import Any, Self
 from aimaq.classical.indexed import IndexedModel
 from aimaq.core.display import Sheet
 from aimaq.core.grid import marginalize
+from aimaq.core.immutable import Value
 from aimaq.core.model import ProbabilityModel
 from aimaq.core.numbers import Array, check_distribution
-from aimaq.core.table import ProbabilityTable
+from aimaq.core.table import ProbabilityTable, shaped
 from aimaq.core.variable import RandomVariable, check_basic
 
 
-class FullJointDistributionModel(IndexedModel):
+class FullJointDistributionModel(IndexedModel, Value):
     """One probability for each assignment of `variables`, flat or nested, the last one fastest.
 
     The values may be floats, Fractions or sympy expressions, and results keep their kind.
@@ -32,14 +33,18 @@ class FullJointDistributionModel(IndexedModel):
         if isinstance(values, ProbabilityTable) and not variables:
             variables = values.variables
         check_basic(variables)
-        self.table = ProbabilityTable(values, *variables)
+        self.table = ProbabilityTable._of(
+            shaped(values, variables, "The joint distribution", 0), variables
+        )
         check_distribution(self.table.values, "The joint distribution")
         self.representation = variables
 
     @classmethod
     def from_model(cls, model: ProbabilityModel) -> Self:
-        """The `joint_distribution` of another model, such as a network."""
-        return cls(model.joint_distribution())
+        """The `joint_distribution` of another model, such as a network, without interference."""
+        if not isinstance(model, ProbabilityModel):
+            raise TypeError(f"Expected a ProbabilityModel, but found {type(model).__name__}.")
+        return cls(getattr(model, "classical", model).joint_distribution())
 
     def _weights_at(self, keep: Sequence[int], fixed: Mapping[int, int]) -> Array:
         return marginalize(self.table.values, keep, fixed)
@@ -49,6 +54,10 @@ class FullJointDistributionModel(IndexedModel):
 
     def _rebuilt(self, arrays: Sequence[Array]) -> Self:
         return type(self)(arrays[0], *self.representation)
+
+    @property
+    def _parts(self) -> Any:
+        return self.table
 
     def _sheet(self) -> Sheet:
         return self.table._sheet(type(self).__name__)

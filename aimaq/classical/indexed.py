@@ -28,9 +28,7 @@ class IndexedModel(ClassicalModel):
     def weights(
         self, asked: Sequence[RandomVariable], assigned: Mapping[RandomVariable, Any]
     ) -> Array:
-        places = self._places
-        keep = [places[variable] for variable in asked if variable not in assigned]
-        return self._weights_at(keep, {places[v]: v.offset(value) for v, value in assigned.items()})
+        return self._weights_at(*self._indices(asked, assigned))
 
     def _weights(self, query: Query, grid: Grid) -> Array:
         return self.weights(grid.variables, grid.assigned)  # checked when the model was built

@@ -3,7 +3,7 @@
 import math
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from functools import cached_property
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -11,7 +11,7 @@ from aimaq.classical import ordering
 from aimaq.classical.cpt import CPT
 from aimaq.classical.elimination import SEARCH_COST, Plan, at, best_plan, code
 from aimaq.classical.graph import Dag, closure
-from aimaq.classical.semirings import EXACT, FLOATS, LOGS, MAXIMA, SMALL, logarithm, peak
+from aimaq.classical.semirings import EXACT, FLOATS, LOGS, MAXIMA, SMALL, logarithm
 from aimaq.core import numbers
 from aimaq.core.numbers import Array
 
@@ -25,7 +25,7 @@ class Scaled(NamedTuple):
     """The numbers `values` times exp(`log_scale`). The scale is 0 unless floats would underflow."""
 
     values: Array
-    log_scale: float = 0.0
+    log_scale: Any = 0.0
 
 
 class Job(NamedTuple):
@@ -74,6 +74,11 @@ class Engine:
     def with_zeros(self) -> set[str]:
         return {node for node, table in self.tables.items() if not (table != 0).all()}
 
+    @cached_property
+    def log_minima(self) -> dict[str, float]:
+        """The logarithm of each table's smallest entry above 0."""
+        return {node: math.log(t.min(where=t > 0, initial=1)) for node, t in self.tables.items()}
+
     def job(self, nodes: Iterable[str], keep: str, fixed: Collection[str]) -> Job:
         nodes, drop = list(nodes), dict.fromkeys(map(ord, fixed))
         whole = [self.scopes[node] for node in nodes]
@@ -93,8 +98,18 @@ class Engine:
         self._jobs[key] = jobs
         return jobs
 
-    def joint(self, keep: str, fixed: Mapping[str, int], proportional: bool = False) -> Scaled:
-        """P(keep, fixed). If `proportional`, then up to a positive factor, which is quicker."""
+    def joint(
+        self,
+        keep: str,
+        fixed: Mapping[str, int],
+        proportional: bool = False,
+        groups: Array | None = None,
+    ) -> Scaled:
+        """P(keep, fixed). If `proportional`, then up to a positive factor, which is quicker.
+
+        `groups` numbers the cells that will be normalised together. Each gets a scale of its own,
+        so that none underflows beside a far likelier one.
+        """
         key = (keep, proportional, *fixed)
         if (jobs := self._jobs.get(key)) is None:
             nodes: Iterable[str] = self.graph.ancestors([*keep, *fixed])  # the others add up to 1
@@ -106,10 +121,19 @@ class Engine:
         values = plan.run(tables, self.ring)
         if self.ring is EXACT:  # adding 0 gives plain whole numbers the kind of the tables
             return Scaled(np.asarray(values.reshape(shape) + self.zeros(shape), object))
-        if values.flat[0] >= SAFE or values.max() >= SAFE:
+        safe = (
+            values.flat[0] >= SAFE or values.max() >= SAFE
+            if groups is None
+            else values.min() >= SAFE
+        )
+        if safe or sum(map(self.log_minima.__getitem__, jobs[0].nodes)) >= math.log(SAFE):
             return Scaled(values.reshape(shape))
-        logs = plan.run(list(map(logarithm, tables)), LOGS)
-        return Scaled(np.exp(logs - peak(logs)).reshape(shape), float(peak(logs)))
+        logs = plan.run(list(map(logarithm, tables)), LOGS).reshape(shape)
+        groups = np.broadcast_to(0 if groups is None else groups, shape)
+        peaks = np.full(groups.max() + 1, -np.inf)
+        np.maximum.at(peaks, groups.ravel(), logs.ravel())
+        scales = np.where((peaks == -np.inf) | (peaks >= math.log(SAFE)), 0, peaks)[groups]
+        return Scaled(np.asarray(np.exp(logs - scales)), scales)
 
     def _connected(self, nodes: Iterable[str], keep: str, fixed: Collection[str]) -> list[str]:
         """The nodes whose tables bear on `keep`, or could make the evidence impossible.

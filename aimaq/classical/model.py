@@ -14,7 +14,7 @@ from aimaq.core.numbers import Array, Number
 from aimaq.core.proposition import Proposition, Term, check_variable, unbound
 from aimaq.core.query import Query, terms_of, variables_of
 from aimaq.core.table import ProbabilityTable
-from aimaq.core.variable import RandomVariable, indicator
+from aimaq.core.variable import ByVariable, RandomVariable, indicator
 
 
 class ClassicalModel(ProbabilityModel):
@@ -73,9 +73,8 @@ class ClassicalModel(ProbabilityModel):
         >>> dentist.most_likely(dentist["Cavity"], dentist["Toothache"].eq(True))
         {Cavity: True}
         """
-        return self._most_likely(
-            Query(self, variables_of(variables), evidence).with_bound_evidence()
-        )
+        query = Query(self, variables_of(variables), evidence).with_bound_evidence()
+        return ByVariable(self._most_likely(query))
 
     def explain(self, phi: Terms, *evidence: Terms) -> Derivation:
         """The working of `posterior(phi, *evidence)`: which entries are added, and the division.
@@ -107,9 +106,12 @@ class ClassicalModel(ProbabilityModel):
         )
 
     def _joint(
-        self, variables: Sequence[RandomVariable], assigned: Mapping[RandomVariable, Any]
+        self,
+        variables: Sequence[RandomVariable],
+        assigned: Mapping[RandomVariable, Any],
+        groups: Array | None = None,
     ) -> Array:
-        """Like `weights`, but the joint probabilities themselves, wherever floats can hold them."""
+        """The joint probabilities. Any of the `groups` that would underflow is scaled."""
         return np.asarray(self.weights([*assigned, *variables], assigned))
 
     def _relevant(self, variables: Sequence[RandomVariable]) -> Sequence[RandomVariable]:

@@ -7,22 +7,25 @@ from collections.abc import Iterable, Mapping, Sequence
 from functools import cached_property
 from typing import TYPE_CHECKING, Any, Self
 
+import numpy as np
+
 from aimaq.classical.cpt import CPT
 from aimaq.classical.elimination import code
 from aimaq.classical.gates import Circuit
 from aimaq.classical.graph import Dag
 from aimaq.classical.indexed import IndexedModel
-from aimaq.classical.inference import Engine
+from aimaq.classical.inference import Engine, Scaled
 from aimaq.core import numbers
 from aimaq.core.display import Sheet
-from aimaq.core.errors import AimaqError, ImpossibleEvidenceError, listing
-from aimaq.core.grid import shape_of
+from aimaq.core.errors import AimaqError, listing
+from aimaq.core.grid import Grid, shape_of
+from aimaq.core.immutable import Value
 from aimaq.core.model import Terms, Variables
 from aimaq.core.numbers import Array, Number
-from aimaq.core.proposition import check_variable
-from aimaq.core.query import Query, variables_of
+from aimaq.core.proposition import AssignmentProposition, check_variable
+from aimaq.core.query import Query, terms_of, variables_of
 from aimaq.core.table import ProbabilityTable
-from aimaq.core.variable import RandomVariable
+from aimaq.core.variable import ByVariable, RandomVariable
 
 if TYPE_CHECKING:
     import networkx
@@ -70,7 +73,7 @@ def listed(items: Any, kind: type, what: str) -> tuple[Any, ...]:
     return items  # type: ignore[no-any-return]
 
 
-class BayesianNetwork(IndexedModel):
+class BayesianNetwork(IndexedModel, Value):
     """A joint distribution given as one `CPT` for each variable, in any order.
 
     >>> Burglary, Alarm = RandomVariable("Burglary"), RandomVariable("Alarm")
@@ -121,7 +124,7 @@ class BayesianNetwork(IndexedModel):
         families = (self.cpt(v).table.variables for v in (variable, *self.children(variable)))
         return tuple(sorted(set().union(*families) - {variable}, key=self._places.__getitem__))
 
-    def d_separated(self, x: Variables, y: Variables, given: Variables = ()) -> bool:
+    def d_separated(self, x: Variables, y: Variables, given: Terms = ()) -> bool:
         """Whether the graph alone makes `x` and `y` independent, given the values of `given`.
 
         >>> from aimaq import datasets
@@ -130,7 +133,11 @@ class BayesianNetwork(IndexedModel):
         >>> net.d_separated(B, E), net.d_separated(B, E, given=A)
         (True, False)
         """
-        xs, ys, zs = (set(map(self._node, variables_of(side))) for side in (x, y, given))
+        known = [
+            t.variable if isinstance(t, AssignmentProposition) else t
+            for t in terms_of(given, any_order=True)
+        ]
+        xs, ys, zs = (set(map(self._node, variables_of(side))) for side in (x, y, known))
         return not self._graph.reachable(xs - zs, zs) & (ys - zs)
 
     @property
@@ -158,7 +165,7 @@ class BayesianNetwork(IndexedModel):
         fixed = network._fixed(assigned)
         if (found := network._engine.marginals(fixed)) is None:
             raise query.impossible()
-        marginals = {}
+        marginals = ByVariable()
         for variable, node in zip(self.representation, network._engine.sizes, strict=False):
             if node in fixed:
                 found[node] = numbers.zeros(variable.size, self.cpts[0].values)
@@ -174,9 +181,25 @@ class BayesianNetwork(IndexedModel):
         return self._engine.joint("".join(map(code, keep)), nodes, proportional=True).values
 
     def _joint(
-        self, variables: Sequence[RandomVariable], assigned: Mapping[RandomVariable, Any]
+        self,
+        variables: Sequence[RandomVariable],
+        assigned: Mapping[RandomVariable, Any],
+        groups: Array | None = None,
     ) -> Array:
-        return self._engine.joint(self._codes(variables), self._fixed(assigned)).values
+        return self._scaled(variables, assigned, groups).values
+
+    def _scaled(
+        self,
+        variables: Sequence[RandomVariable],
+        assigned: Mapping[RandomVariable, Any],
+        groups: Array | None,
+    ) -> Scaled:
+        return self._engine.joint(self._codes(variables), self._fixed(assigned), groups=groups)
+
+    def _weights(self, query: Query, grid: Grid) -> Array:
+        if (groups := query.groups(grid)) is None:
+            return super()._weights(query, grid)
+        return self._joint(grid.variables, grid.assigned, groups)
 
     def _node(self, variable: RandomVariable) -> RandomVariable:
         check_variable(variable)
@@ -198,26 +221,26 @@ class BayesianNetwork(IndexedModel):
         return len(sizes) <= 12 and math.prod(sizes) <= MAX_OUTCOMES
 
     def _distribution(self, query: Query) -> Any:
-        if self._is_small(query):
-            try:
-                return super()._distribution(query)
-            except ImpossibleEvidenceError:
-                if not query.given:  # else it may only have underflowed beside likelier outcomes
-                    raise
+        plain = not (query.given or query.wanted or any(axis.inputs for axis in query.axes))
+        if plain or self._is_small(query):
+            return super()._distribution(query)
         shape_of(query.axes)
         circuit = Circuit(self._names)
         given = circuit.assign(query.given, query.assigned)
         both = circuit.assign(query.wanted, given)
         axes, given_axes = circuit.axes(query.axes, both), circuit.axes(query.given_axes, given)
         network = self._with_gates(circuit)
-        bottom = network._engine.joint(network._codes(given_axes), network._fixed(given))
+        cases = Grid(query.given_axes, {}).cells(query.given_axes)
+        bottom = network._scaled(given_axes, given, cases)
         total = self._total(query, numbers.scalar(bottom.values.sum()))
-        top = network._engine.joint(network._codes(axes), network._fixed(both))
-        values = top.values
-        if shift := top.log_scale - bottom.log_scale:
-            values = values * math.exp(min(shift, 700))  # it is only so large if the values are 0
-        divisor = ProbabilityTable._of(bottom.values, query.given_axes) if given_axes else total
-        return ProbabilityTable._of(values, query.axes) / divisor
+        case = Grid(query.axes, {}).cells(query.given_axes)
+        top = network._scaled(axes, both, case if given_axes else None)
+        divisor = bottom.values.reshape(-1)[case] if given_axes else np.array(total)
+        values = numbers.divide(top.values, np.asarray(divisor, top.values.dtype))
+        shift = top.log_scale - np.broadcast_to(bottom.log_scale, cases.shape).reshape(-1)[case]
+        if shift.any():  # it is above 700 only where the values are 0
+            values = values * np.exp(np.minimum(shift, 700))
+        return ProbabilityTable._of(values, query.axes)
 
     def _most_likely(self, query: Query) -> dict[RandomVariable, Any]:
         if len(query.axes) == 1 and self._is_small(query):
@@ -249,11 +272,9 @@ class BayesianNetwork(IndexedModel):
         pairs = zip(self.cpts, arrays, strict=True)
         return type(self)([CPT(cpt.variable, values, *cpt.parents) for cpt, values in pairs])
 
-    def __eq__(self, other: object) -> bool:
-        return isinstance(other, BayesianNetwork) and self.cpts == other.cpts
-
-    def __hash__(self) -> int:
-        return hash(self.cpts)
+    @property
+    def _parts(self) -> Any:
+        return self.cpts
 
     def _sheet(self) -> Sheet:
         rows = ([c.variable, listing(c.variable.values), listing(c.parents)] for c in self.cpts)

@@ -17,7 +17,7 @@ from aimaq.classical.network import BayesianNetwork
 from aimaq.classical.semirings import logarithm, peak
 from aimaq.core.display import Sheet
 from aimaq.core.errors import AimaqError, TooLargeError, check_count, check_size
-from aimaq.core.grid import Grid, shape_of
+from aimaq.core.grid import Grid, Rows, shape_of
 from aimaq.core.model import Terms
 from aimaq.core.numbers import Array, as_floats, read_only
 from aimaq.core.query import Query
@@ -49,17 +49,6 @@ class Estimate(ProbabilityTable):
 
     def __repr__(self) -> str:
         return f"{super().__repr__()} ± {self.standard_error.values.max():.2g}"
-
-
-class _Samples(Grid):
-    """Sampled worlds, one to a row, on which propositions are masks as on any grid."""
-
-    def __init__(self, columns: dict[RandomVariable, Array], count: int) -> None:
-        super().__init__((), {})
-        self.columns, self.shape = columns, (count,)
-
-    def offsets(self, variable: RandomVariable) -> Array:
-        return self.columns[variable] if variable in self.columns else super().offsets(variable)
 
 
 def sample(network: BayesianNetwork, samples: int = 10_000, seed: int = 0) -> dict[str, Array]:
@@ -110,7 +99,30 @@ def likelihood_weighting(
     worlds, log_weights = _weighted_sample(
         cpts, query.assigned, samples, np.random.default_rng(seed)
     )
-    return _estimate(network, query, worlds, log_weights)
+    return _estimate(network, query, worlds, log_weights, _unseen_share(cpts, query, worlds))
+
+
+def _unseen_share(cpts: Sequence[CPT], query: Query, worlds: Rows) -> float:
+    """The share of the weight that one sample with parents' values never drawn could take.
+
+    A rare cause that explains the evidence well shows in no variance until it is drawn.
+    """
+    likelihoods: dict[tuple[RandomVariable, ...], Array] = {}
+    for cpt in cpts:
+        if cpt.variable in query.assigned:
+            free = tuple(parent for parent in cpt.parents if parent not in query.assigned)
+            used = map(Grid(free, query.assigned).offsets, cpt.table.variables)
+            logs = logarithm(cpt.values[tuple(used)].astype(float)).ravel()
+            likelihoods[free] = likelihoods.get(free, 0) + logs
+    share = 0.0
+    for parents, logs in likelihoods.items():
+        draws, weights = (
+            np.bincount(worlds.cells(parents), None, len(logs)),
+            np.exp(logs - peak(logs)),
+        )
+        if unseen := weights[draws == 0].max(initial=0):
+            share = max(share, unseen / (unseen + draws @ weights))
+    return share
 
 
 def gibbs_sampling(
@@ -136,9 +148,7 @@ def gibbs_sampling(
     pool, pool_weights = _weighted_sample(cpts, query.assigned, CHAINS * CANDIDATES, rng)
     pool_weights = (pool_weights + logarithm(pool.mask(query.given) * 1.0)).reshape(CHAINS, -1)
     chosen = _draw(pool_weights, rng) + CANDIDATES * np.arange(CHAINS)
-    state = _Samples(
-        {variable: column[chosen] for variable, column in pool.columns.items()}, CHAINS
-    )
+    state = Rows({variable: column[chosen] for variable, column in pool.columns.items()}, CHAINS)
     log_weights = np.logaddexp.reduce(pool_weights, axis=1)
 
     logs = {cpt: logarithm(cpt.values.astype(float)) for cpt in cpts}
@@ -155,7 +165,7 @@ def gibbs_sampling(
             state.columns[variable] = _resample(variable, blanket, state, query, rng)
         history.append({variable: state.columns[variable] for variable in query.asked})
     kept = {v: np.concatenate([sweep[v] for sweep in history[burn_in:]]) for v in query.asked}
-    worlds = _Samples(kept, sweeps * CHAINS)
+    worlds = Rows(kept, sweeps * CHAINS)
 
     if not query.given and all(np.isfinite(table).all() for table in logs.values()):
         estimate = _estimate(network, query, worlds, np.zeros(CHAINS))
@@ -176,7 +186,7 @@ def gibbs_sampling(
 def _resample(
     variable: RandomVariable,
     blanket: Sequence[tuple[Array, list[RandomVariable]]],
-    state: _Samples,
+    state: Rows,
     query: Query,
     rng: np.random.Generator,
 ) -> Array:
@@ -185,7 +195,7 @@ def _resample(
         logs += table[tuple([state.columns[other] for other in others])]
     if query.given and variable in query.asked:
         for offset in range(variable.size):
-            trial = _Samples(state.columns | {variable: np.full(CHAINS, offset)}, CHAINS)
+            trial = Rows(state.columns | {variable: np.full(CHAINS, offset)}, CHAINS)
             logs[~trial.mask(query.given), offset] = -np.inf
     return _draw(logs, rng)
 
@@ -214,7 +224,7 @@ def _weighted_sample(
     assigned: Mapping[RandomVariable, Any],
     count: int,
     rng: np.random.Generator,
-) -> tuple[_Samples, Array]:
+) -> tuple[Rows, Array]:
     """Samples in which the `assigned` variables are fixed, and the logarithms of their weights."""
     check_count(count, "samples")
     check_size(count, "The sample", "Draw fewer samples.", 2**25, "rows")
@@ -237,11 +247,11 @@ def _weighted_sample(
             columns[variable] = np.zeros(count, np.min_scalar_type(variable.size))
             for threshold in (running / running[:, -1:]).T[:-1]:
                 columns[variable] += uniform >= threshold[row]
-    return _Samples(columns, count), log_weights
+    return Rows(columns, count), log_weights
 
 
 def _estimate(
-    network: BayesianNetwork, query: Query, worlds: _Samples, log_weights: Array
+    network: BayesianNetwork, query: Query, worlds: Rows, log_weights: Array, unseen: float = 0
 ) -> Estimate:
     """The weighted share of each outcome. There is one weight for each independent unit.
 
@@ -271,5 +281,5 @@ def _estimate(
     p, squares = total(weight * share), weights @ weights
     variance = total(weight**2 * share * (share - 2 * p[cells])) + p**2 * squares
     # An outcome that was never drawn could still be about as likely as one sample.
-    errors = np.maximum(np.sqrt(np.maximum(variance, 0)), squares / (length + squares))
-    return Estimate(p, errors, 1 / squares, *query.axes)
+    errors = np.maximum(np.sqrt(np.maximum(variance, 0)), max(unseen, squares / (length + squares)))
+    return Estimate(p, errors, 1 / max(squares, unseen), *query.axes)

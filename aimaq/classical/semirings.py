@@ -86,7 +86,9 @@ def peak(logs: Array, axis: int | None = None) -> Array:
 
 def _log_sum(logs: Array) -> Array:
     top = peak(logs, 0)
-    return np.asarray(logarithm(np.exp(logs - top).sum(axis=0)) + top)
+    total = np.exp(logs - top).sum(axis=0)
+    # Complex terms can cancel. The largest was 1, so anything this small is rounding.
+    return np.asarray(logarithm(np.where(abs(total) > 1e-13, total, 0)) + top)
 
 
 def _semiring(multiply: Callable[[Array, Array], Array], one: int) -> Semiring:

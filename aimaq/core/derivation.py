@@ -1,7 +1,7 @@
 """A chain of equal expressions, each with the reason that it follows."""
 
 from collections.abc import Iterable, Iterator
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from aimaq.core.display import latex_text, shorten
 from aimaq.core.immutable import Immutable
@@ -50,6 +50,9 @@ class Derivation(Immutable):
         """An `aligned` environment, for math mode. It needs the amsmath package."""
         return self._aligned(self._formulas())
 
+    def _latex(self, printer: object) -> str:
+        return self.latex()
+
     def _formulas(self) -> Iterator[str]:
         from aimaq.core.printing import as_latex
 
@@ -77,8 +80,33 @@ class Derivation(Immutable):
             ]
         return "\n".join(lines)
 
+    def __reduce__(self) -> tuple[Any, ...]:
+        # sympy evaluates what it unpickles, which would turn every step into the last.
+        steps = [(_taken_apart(expr), reason) for expr, reason in self.steps]
+        return _restored, (self.subject, steps, self._latex_subject)
+
     def __iter__(self) -> Iterator[Step]:
         return iter(self.steps)
 
     def __len__(self) -> int:
         return len(self.steps)
+
+
+def _taken_apart(expr: Expr) -> Any:
+    composite = (
+        expr.is_Add or expr.is_Mul or expr.is_Pow or expr.is_Function or hasattr(expr, "limits")
+    )
+    return (expr.func, list(map(_taken_apart, expr.args))) if composite else expr
+
+
+def _put_together(parts: Any) -> Expr:
+    if not isinstance(parts, tuple):
+        return parts
+    kind, arguments = parts[0], map(_put_together, parts[1])
+    return kind(*arguments) if hasattr(kind, "limits") else kind(*arguments, evaluate=False)
+
+
+def _restored(subject: str, steps: list[tuple[Any, str]], latex_subject: str) -> Derivation:
+    return Derivation(
+        subject, (Step(_put_together(parts), reason) for parts, reason in steps), latex_subject
+    )

@@ -99,6 +99,10 @@ class Tabular(ABC):
     @abstractmethod
     def _sheet(self) -> Sheet: ...
 
+    def to_frame(self) -> Any:
+        """The table that it prints as, with all its rows, as a pandas frame."""
+        return self._sheet().frame()
+
     def __repr__(self) -> str:
         return self._sheet().text()
 

@@ -201,7 +201,13 @@ def _listed(values: Iterable[Any]) -> tuple[Any, ...]:
             "Give a list, such as ['yes', 'no'], or a range."
         )
     if isinstance(values, range):
-        check_size(len(values), "A domain", "Group its values.", MAX_VALUES, "values")
+        check_size(
+            (values.stop - values.start) // values.step,
+            "A domain",
+            "Group its values.",
+            MAX_VALUES,
+            "values",
+        )
     if not (listed := tuple(map(plain, values))):
         raise AimaqError("A domain needs at least one value, but found none.")
     return listed

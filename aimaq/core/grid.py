@@ -124,3 +124,14 @@ class Grid:
         table = zeros(shape_of(axes), weights)
         np.add.at(table.reshape(-1), self.cells(axes).ravel(), weights.ravel())
         return table
+
+
+class Rows(Grid):
+    """Worlds one to a row, given by a column of offsets for each variable."""
+
+    def __init__(self, columns: dict[RandomVariable, Array], count: int) -> None:
+        super().__init__((), {})
+        self.columns, self.shape = columns, (count,)
+
+    def offsets(self, variable: RandomVariable) -> Array:
+        return self.columns[variable] if variable in self.columns else super().offsets(variable)

@@ -43,3 +43,15 @@ class Immutable:
             if isinstance(value, np.ndarray):
                 value.flags.writeable = False
         self.__dict__.update(state)
+
+
+class Value(Immutable):
+    """Equals any other of its class with the same `_parts`."""
+
+    _parts: Any  # an attribute or a property
+
+    def __eq__(self, other: object) -> bool:
+        return type(other) is type(self) and bool(self._parts == other._parts)
+
+    def __hash__(self) -> int:
+        return hash(self._parts)

@@ -134,6 +134,14 @@ class ProbabilityModel(Immutable, Tabular, ABC):
     def _names(self) -> dict[str, RandomVariable]:
         return {variable.name: variable for variable in self._places}
 
+    def _indices(
+        self, asked: Sequence[RandomVariable], assigned: Mapping[RandomVariable, Any]
+    ) -> tuple[list[int], dict[int, int]]:
+        """The arguments of `weights`, as the places to keep, and the offsets of those fixed."""
+        places = self._places
+        keep = [places[variable] for variable in asked if variable not in assigned]
+        return keep, {places[variable]: variable.offset(x) for variable, x in assigned.items()}
+
     def _check_variables(self, variables: Iterable[RandomVariable]) -> None:
         for variable in variables:
             if isinstance(variable, RepeatedVariable):

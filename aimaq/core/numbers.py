@@ -20,6 +20,7 @@ Expr: TypeAlias = Any
 Array: TypeAlias = NDArray[Any]
 
 ROUNDING_THRESHOLD = 1e-8
+PRINTED_ROUNDING = 0.01 + 1e-12  # files and papers print few digits, so their rows are this near 1
 
 
 def is_sympy(value: object) -> bool:
@@ -31,6 +32,11 @@ def is_sympy(value: object) -> bool:
 def is_symbolic(value: Number) -> bool:
     """Whether `value` has free symbols."""
     return is_sympy(value) and bool(value.free_symbols)
+
+
+def is_rounded(value: Number) -> bool:
+    """Whether `value` is a float, or a formula that holds one."""
+    return isinstance(value, float) or (is_sympy(value) and value.has(sys.modules["sympy"].Float))
 
 
 def is_real(value: object) -> bool:
@@ -158,9 +164,23 @@ def tidy(value: Number) -> Number:
     elif value.has(sympy.Float):  # factoring floats only adds noise
         top, bottom = value.as_numer_denom()
         forms.append(sympy.expand(top) / sympy.expand(bottom))
+        if bottom.free_symbols:  # but a common factor shows in the decimals that they print as
+            forms.append(sympy.nfloat(sympy.cancel(sympy.nsimplify(value, rational=True))))
     else:
         forms.append(sympy.factor(value))
     return min(forms, key=sympy.count_ops)
+
+
+def chopped(value: Number, noise: float) -> Number:
+    """A formula without the terms that only rounding has left in it."""
+    if not (is_symbolic(value) and is_rounded(value)):
+        return value
+    import sympy
+
+    value = sympy.expand(value, power_exp=False)
+    return (
+        value.xreplace({x: 0 for x in value.atoms(sympy.Float) if abs(x) <= noise}) + sympy.S.Zero
+    )
 
 
 def tidied(values: Array) -> Array:
@@ -209,7 +229,7 @@ def _cannot_be_probability(value: Number) -> bool:
 
 
 def _cannot_be_one(total: Number) -> bool:
-    excess = tidy(total - 1)
+    excess = chopped(tidy(total - 1), ROUNDING_THRESHOLD)
     return excess.is_zero is False if is_symbolic(excess) else abs(excess) > ROUNDING_THRESHOLD
 
 
@@ -222,7 +242,10 @@ def improbable(values: Array) -> Array:
 
 def flaw(rows: Array) -> tuple[int, str] | None:
     """The first row that is provably no distribution, and why. None if there is none."""
-    if (bad := improbable(rows)).any():
+    bad = improbable(rows)
+    if rows.dtype == object and not bad.any() and free_symbols(rows):  # the total may not tell
+        bad = improbable(1 + ROUNDING_THRESHOLD - rows)
+    if bad.any():
         row, column = np.argwhere(bad)[0]
         return int(row), f"holds {rows[row, column]}, but a probability lies between 0 and 1"
     totals = rows.sum(axis=1)
@@ -262,7 +285,7 @@ def resolve(pairs: Iterable[tuple[Any, Any]], symbols: Set[Expr]) -> dict[Expr, 
         matches = [key] if key in symbols else [s for s in symbols if s.name == str(key)]
         if not matches:
             raise AimaqError(
-                f"There is no symbol {key} to substitute. "
+                f"There is no symbol {key} here. "
                 f"The symbols are: {listing(sorted(map(str, symbols)))}."
             )
         resolved.update(dict.fromkeys(matches, to_sympy(value)))

@@ -15,7 +15,7 @@ from aimaq.core.display import html_text, shorten
 from aimaq.core.domain import key
 from aimaq.core.errors import AimaqError, check_size, listing
 from aimaq.core.grid import Grid, shape_of
-from aimaq.core.immutable import Immutable
+from aimaq.core.immutable import Immutable, Value
 from aimaq.core.numbers import Array, is_real
 
 if TYPE_CHECKING:
@@ -101,6 +101,14 @@ class Proposition(Term, ABC):
         truth = np.fromiter(map(holds, product(*(v.values for v in free))), bool, size)
         return np.asarray(truth.reshape(shape_of(free))[tuple(map(grid.offsets, free))])
 
+    def __add__(self, other: Any) -> Any:
+        """Propositions add as 1 and 0, so `sum(propositions)` counts those that hold."""
+        from aimaq.core.variable import indicator
+
+        return indicator(self) + other
+
+    __radd__ = __add__
+
     def __repr__(self) -> str:
         return f"{type(self).__name__}({', '.join(map(str, self.scope))})"
 
@@ -133,16 +141,8 @@ def check_variable(variable: object) -> None:
         )
 
 
-class _Structural(Proposition):
-    """A built-in proposition, which equals any other of the same class and parts."""
-
-    _parts: tuple[Any, ...]
-
-    def __eq__(self, other: object) -> bool:
-        return type(other) is type(self) and self._parts == other._parts
-
-    def __hash__(self) -> int:
-        return hash(self._parts)
+class _Structural(Proposition, Value):
+    """A built-in proposition, which has a mask of its own."""
 
     def holds(self, world: World) -> bool:
         return bool(self.mask(Grid((), world)))
@@ -277,6 +277,8 @@ class ComparisonProposition(_Structural):
     def mask(self, grid: Grid) -> Array:
         left, relation, right = self._parts
         low, high = self._ranks()
+        if float in (low.dtype, high.dtype):  # 3/10 is above the float 0.3, but nobody means that
+            low, high = low.astype(float), high.astype(float)
         if len(self.variables) == 2:
             high = high[grid.offsets(right)]
         return np.asarray(self._RELATIONS[relation](low[grid.offsets(left)], high), bool)

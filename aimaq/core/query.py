@@ -5,10 +5,13 @@ from __future__ import annotations
 from collections.abc import Iterable, Mapping, Sequence
 from typing import TYPE_CHECKING, Any, NamedTuple
 
+import numpy as np
+
 from aimaq.core.display import shorten
 from aimaq.core.domain import key
 from aimaq.core.errors import AimaqError, ImpossibleEvidenceError, listing
 from aimaq.core.grid import Grid
+from aimaq.core.numbers import Array
 from aimaq.core.proposition import (
     AssignmentProposition,
     ConjunctiveProposition,
@@ -24,8 +27,10 @@ if TYPE_CHECKING:
     from aimaq.core.model import ProbabilityModel
 
 
-def terms_of(given: Any) -> list[Any]:
-    """One term, or several in a list, as a checked flat list."""
+def terms_of(given: Any, any_order: bool = False) -> list[Any]:
+    """One term, or several in a list, as a checked flat list. If `any_order` will do, a set too."""
+    if any_order and isinstance(given, set | frozenset):
+        return terms_of(sorted(given, key=str))
     if isinstance(given, Term):
         return [given]
     if isinstance(given, str | bytes | dict | set | frozenset) or not hasattr(given, "__iter__"):
@@ -38,7 +43,7 @@ def terms_of(given: Any) -> list[Any]:
 
 def variables_of(given: Any) -> list[RandomVariable]:
     """One variable, or several in a list or a set, as a checked flat list."""
-    variables = terms_of(sorted(given, key=str) if isinstance(given, set | frozenset) else given)
+    variables = terms_of(given, any_order=True)
     for variable in variables:
         check_variable(variable)
     return variables
@@ -123,6 +128,12 @@ class Query:
     def reported_grid(self) -> Grid:
         """The `grid` without the variables that are only observed."""
         return Query(self._model, self.phi, self.evidence).grid()
+
+    def groups(self, grid: Grid) -> Array | None:
+        """The outcomes that are normalised together, by number, unless all are. 0 is ruled out."""
+        if not self.given and not self.given_axes:
+            return None
+        return np.where(grid.mask(self.given), grid.cells(self.given_axes) + 1, 0)
 
     def bound(self) -> Query:
         """The query itself, which must ask for one number."""

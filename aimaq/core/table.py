@@ -6,7 +6,7 @@ import math
 import operator
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from itertools import accumulate, product
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 
@@ -15,12 +15,10 @@ from aimaq.core.display import Sheet, Tabular, shorten, show
 from aimaq.core.errors import AimaqError, listing
 from aimaq.core.grid import marginalize, shape_of
 from aimaq.core.immutable import Immutable
+from aimaq.core.labelled import in_table_order, is_labelled
 from aimaq.core.numbers import Array, Number
 from aimaq.core.proposition import AssignmentProposition, check_variable
 from aimaq.core.variable import RandomVariable
-
-if TYPE_CHECKING:
-    import pandas
 
 
 def check_distinct(variables: Iterable[RandomVariable]) -> None:
@@ -33,12 +31,19 @@ def check_distinct(variables: Iterable[RandomVariable]) -> None:
         names.add(variable.name)
 
 
-def shaped(values: Any, variables: Sequence[RandomVariable], what: str) -> Array:
-    """Flat or nested `values` as a read-only array with one axis for each variable."""
+def shaped(
+    values: Any, variables: Sequence[RandomVariable], what: str, absent: Any = None
+) -> Array:
+    """Flat, nested or labelled `values` as a read-only array with one axis for each variable.
+
+    `absent` stands for the cells that labelled values leave out.
+    """
     check_distinct(variables)
     shape = shape_of(variables)
     if isinstance(values, ProbabilityTable):
         return values.reorder(*variables).values
+    if is_labelled(values):
+        values = in_table_order(values, variables, what, absent)
     array = numbers.as_array(values, what)
     # Nesting may group neighbouring axes. Any other shape is a table written the wrong way round.
     groups = set(accumulate(array.shape, operator.mul)) - {1}
@@ -47,7 +52,7 @@ def shaped(values: Any, variables: Sequence[RandomVariable], what: str) -> Array
         expected = " x ".join(f"{v.size} ({v})" for v in variables) or "one, as it has no variables"
         raise AimaqError(
             f"{what} has {found} values, but expected {math.prod(shape)}: {expected}. "
-            "List them with the last variable changing fastest."
+            "List them with the first variable outermost, and the last changing fastest."
         )
     return numbers.read_only(array.reshape(shape))
 
@@ -128,6 +133,23 @@ class ProbabilityTable(Immutable, Tabular):
         left = [variable for axis, variable in enumerate(self.variables) if axis not in fixed]
         return self._of(part, left) if left else numbers.scalar(part)
 
+    def keys(self) -> Iterable[Any]:
+        """Each index, in table order."""
+        return keys_of(self.variables)
+
+    def __contains__(self, key: object) -> bool:
+        try:
+            return len(offsets_of(key, self.variables)) == len(self.variables)
+        except AimaqError:
+            return False
+
+    def __float__(self) -> float:
+        if self.variables:
+            raise TypeError(
+                f"This table has a number for each {listing(self.variables)}. Index it."
+            )
+        return float(self.values)
+
     def items(self) -> Iterator[tuple[Any, Number]]:
         """Each index with its number, in table order."""
         return zip(keys_of(self.variables), self, strict=True)
@@ -165,10 +187,6 @@ class ProbabilityTable(Immutable, Tabular):
         values = numbers.resolve(pairs, numbers.free_symbols(self.values))
         return self._of(numbers.substitute(self.values, values), self.variables)
 
-    def to_frame(self) -> pandas.DataFrame:
-        """A pandas frame with one row for each cell: the variables' values, then `P`."""
-        return self._sheet().frame()
-
     def _spread(self, variables: Sequence[RandomVariable]) -> Array:
         """The values, broadcastable to a table over `variables`."""
         values = self.reorder(*(v for v in variables if v in self.variables)).values
@@ -187,6 +205,14 @@ class ProbabilityTable(Immutable, Tabular):
         return self._pointwise(np.multiply, other)
 
     __rmul__ = __mul__
+
+    def __add__(self, other: Any) -> ProbabilityTable:
+        return self._pointwise(np.add, other)
+
+    __radd__ = __add__
+
+    def __sub__(self, other: Any) -> ProbabilityTable:
+        return self._pointwise(np.subtract, other)
 
     def __truediv__(self, other: Any) -> ProbabilityTable:
         return self._pointwise(numbers.divide, other)

@@ -4,15 +4,16 @@ from __future__ import annotations
 
 import math
 import operator
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from fractions import Fraction
 from functools import cached_property
-from itertools import product
+from itertools import product, starmap
 from typing import Any
 
 import numpy as np
 
 from aimaq.core.domain import BooleanDomain, Domain, FiniteDomain, as_domain, key, plain
-from aimaq.core.errors import AimaqError, check_size
+from aimaq.core.errors import AimaqError, check_size, listing
 from aimaq.core.grid import Grid, shape_of
 from aimaq.core.numbers import Array, is_real, read_only
 from aimaq.core.proposition import (
@@ -32,7 +33,7 @@ from aimaq.core.proposition import (
 class RandomVariable(Term):
     """A name and a domain, which is Boolean by default.
 
-    `eq`, `ne`, `isin` and `<` give propositions, and `+ - *` give derived variables.
+    `eq`, `ne`, `isin` and `<` give propositions, and `+ - * / **` give derived variables.
     `==` is Python's equality: the same name, and the same values in the same order.
 
     >>> Weather = RandomVariable("Weather", ["sunny", "rain", "cloudy", "snow"])
@@ -150,6 +151,22 @@ class RandomVariable(Term):
     def __rmul__(self, other: Any) -> DerivedVariable:
         return _arithmetic(other, "*", self)
 
+    def __truediv__(self, other: Any) -> DerivedVariable:
+        return _arithmetic(self, "/", other)
+
+    def __rtruediv__(self, other: Any) -> DerivedVariable:
+        return _arithmetic(other, "/", self)
+
+    def __pow__(self, other: Any) -> DerivedVariable:
+        return _arithmetic(self, "**", other)
+
+    def __rpow__(self, other: Any) -> DerivedVariable:
+        return _arithmetic(other, "**", self)
+
+    def __abs__(self) -> DerivedVariable:
+        _check_numeric(self, "abs")
+        return DerivedVariable(f"abs({self})", abs, self)
+
     def __neg__(self) -> DerivedVariable:
         return _arithmetic(-1, "*", self)
 
@@ -190,16 +207,12 @@ class DerivedVariable(RandomVariable):
         if not callable(function) or not inputs:
             raise TypeError("Write DerivedVariable(name, function, variable, ...).")
         distinct = tuple(dict.fromkeys(inputs))
-        calls, advice = (
-            math.prod(v.size for v in distinct),
-            "Derive it in steps, such as A + B + C.",
-        )
-        check_size(calls, f"The variable {name}", advice, MAX_CALLS, "calls of its function")
         places = [distinct.index(variable) for variable in inputs]
-        results = [
-            plain(function(*[values[place] for place in places]))
-            for values in product(*(variable.values for variable in distinct))
-        ]
+
+        def result(*values: Any) -> Any:
+            return plain(function(*[values[place] for place in places]))
+
+        results = list(call_on_all(result, distinct, f"The variable {name}"))
         super().__init__(name, _range_of(results) if domain is None else domain)
         self.inputs = distinct
         self._sources = scope_of(distinct)
@@ -237,6 +250,15 @@ class RepeatedVariable(RandomVariable):
         return offsets[0]
 
 
+def call_on_all(
+    function: Callable[..., Any], variables: Sequence[RandomVariable], what: str
+) -> Iterator[Any]:
+    """The result of a user's function for each assignment of `variables`, in table order."""
+    calls, advice = math.prod(v.size for v in variables), "Build it in steps from fewer variables."
+    check_size(calls, what, advice, MAX_CALLS, "calls of its function")
+    return starmap(function, product(*(variable.values for variable in variables)))
+
+
 def check_basic(variables: Sequence[RandomVariable]) -> None:
     """Refuse variables that a model cannot be built on."""
     if not variables:
@@ -264,24 +286,66 @@ def _range_of(results: list[Any]) -> list[Any]:
     return sorted(values) if all(map(is_real, values)) else values
 
 
-def _arithmetic(left: Any, sign: str, right: Any) -> DerivedVariable:
-    operation = {"+": operator.add, "-": operator.sub, "*": operator.mul}[sign]
-    variables = [side for side in (left, right) if isinstance(side, RandomVariable)]
-    for side in (left, right):
-        values = side.values if isinstance(side, RandomVariable) else [side]
-        if not all(is_real(value) or isinstance(value, bool) for value in values):
-            raise TypeError(
-                f"`{sign}` needs numbers, but found {side!r}. Use DerivedVariable for other values."
-            )
+_OPERATIONS = {
+    "+": operator.add,
+    "-": operator.sub,
+    "*": operator.mul,
+    "/": lambda a, b: Fraction(a) / b if isinstance(a, int) else a / b,
+    "**": operator.pow,
+}
 
-    def function(*values: Any) -> Any:
-        return operation(
-            values[0] if isinstance(left, RandomVariable) else left,
-            values[-1] if isinstance(right, RandomVariable) else right,
+
+def _check_numeric(side: Any, sign: str) -> None:
+    values = side.values if isinstance(side, RandomVariable) else [side]
+    if not all(is_real(value) or isinstance(value, bool) for value in values):
+        raise TypeError(
+            f"`{sign}` needs numbers, but found {side!r}. Use DerivedVariable for other values."
         )
 
-    def operand(side: Any, loose: bool) -> str:
-        return f"({side})" if loose and (" + " in str(side) or " - " in str(side)) else str(side)
 
-    name = f"{operand(left, sign == '*')} {sign} {operand(right, sign != '+')}"
-    return DerivedVariable(name, function, *variables)
+def _calculate(a: Any, sign: str, b: Any) -> Any:
+    """Floats count as the decimals that they print as, so that 3 * 0.1 is the value 0.3."""
+    floats = [isinstance(x, float) and math.isfinite(x) for x in (a, b)]
+    try:
+        if sign == "**" or not any(floats):
+            return _OPERATIONS[sign](a, b)
+        exact = (
+            Fraction(repr(x)) if is_float else x for x, is_float in zip((a, b), floats, strict=True)
+        )
+        return float(_OPERATIONS[sign](*exact))
+    except ZeroDivisionError:
+        raise AimaqError(
+            f"{a} {sign} {b} has no value. Say what it is with a DerivedVariable."
+        ) from None
+
+
+def _arithmetic(left: Any, sign: str, right: Any) -> DerivedVariable:
+    left, right = (indicator(x) if isinstance(x, Proposition) else plain(x) for x in (left, right))
+    _check_numeric(left, sign)
+    _check_numeric(right, sign)
+
+    def function(*values: Any) -> Any:
+        a = values[0] if isinstance(left, RandomVariable) else left
+        return _calculate(a, sign, values[-1] if isinstance(right, RandomVariable) else right)
+
+    def operand(side: Any, looser: str) -> str:
+        return (
+            f"({side})" if any(f" {other} " in str(side) for other in looser.split()) else str(side)
+        )
+
+    before = {"+": "", "-": "", "**": "+ - * / **"}.get(sign, "+ -")
+    after = {"+": "", "-": "+ -", "*": "+ -"}.get(sign, "+ - * /")
+    name = f"{operand(left, before)} {sign} {operand(right, after)}"
+    return DerivedVariable(
+        name, function, *(x for x in (left, right) if isinstance(x, RandomVariable))
+    )
+
+
+class ByVariable(dict[RandomVariable, Any]):
+    """A dict by variable, which also takes a variable's name."""
+
+    def __missing__(self, name: Any) -> Any:
+        for variable, value in self.items():
+            if variable.name == name:
+                return value
+        raise KeyError(f"{name} is none of: {listing(self)}")

@@ -41,7 +41,7 @@ class CategorisationStudy:
     action = RandomVariable("Action", ["attack", "withdraw"])
 
     def tables(self, n: float | None = None) -> tuple[ObservedTable, ObservedTable]:
-        """Categorising and then deciding, and deciding alone. The source gives no `n`."""
+        """Categorising and then deciding, and deciding alone. Table 2 gives no `n`."""
         rows = [(1 - self.good, self.attack_given_bad), (self.good, self.attack_given_good)]
         joint = [[prior * attack, prior * (1 - attack)] for prior, attack in rows]
         alone = [self.attack_alone, 1 - self.attack_alone]

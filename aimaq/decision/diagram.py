@@ -12,7 +12,7 @@ from aimaq.classical.network import BayesianNetwork, check_defined, graph_of, li
 from aimaq.core import numbers
 from aimaq.core.display import Sheet, Tabular
 from aimaq.core.errors import AimaqError, listing
-from aimaq.core.immutable import Immutable
+from aimaq.core.immutable import Value
 from aimaq.core.model import Terms, Variables
 from aimaq.core.numbers import Expr, Number
 from aimaq.core.proposition import AssignmentProposition, Proposition, scope_of
@@ -26,7 +26,7 @@ from aimaq.decision.policy import OptimalPolicy
 Choices = dict[RandomVariable, Any]
 
 
-class InfluenceDiagram(Immutable, Tabular):
+class InfluenceDiagram(Value, Tabular):
     """Chance variables' `cpts`, `decisions` with perfect recall, and additive `utilities`.
 
     >>> Rain, Umbrella = RandomVariable("Rain"), RandomVariable("Umbrella", ["take", "leave"])
@@ -188,7 +188,9 @@ class InfluenceDiagram(Immutable, Tabular):
 
     def _situation(self, action: Terms, evidence: Terms) -> tuple[Choices, list[Proposition]]:
         """The value of each decision that is named, and the evidence about chance variables."""
-        query = Query(self._network, action, evidence).bound()
+        query = Query(self._network, action, evidence).with_bound_evidence()
+        if query.axes or not query.wanted:
+            raise TypeError(f'Expected an action such as Move.eq("defect"), but found {action}.')
         decisions = {decision.variable for decision in self.decisions}
         made = {v: value for v, value in query.assigned.items() if v in decisions}
         facts = [
@@ -224,6 +226,10 @@ class InfluenceDiagram(Immutable, Tabular):
         return BayesianNetwork(
             policy[c.variable].to_cpt() if c.variable in others else c for c in cpts
         )
+
+    @property
+    def _parts(self) -> Any:
+        return self.cpts, self.decisions, self.utilities
 
     def _sheet(self) -> Sheet:
         rows = [

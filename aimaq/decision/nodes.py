@@ -1,18 +1,19 @@
 """The decision and utility nodes of an influence diagram."""
 
-from typing import Any
+from collections.abc import Callable
+from typing import Any, Self
 
 import numpy as np
 
 from aimaq.core import numbers
 from aimaq.core.display import Sheet, Tabular, html_text
 from aimaq.core.errors import AimaqError, listing
-from aimaq.core.immutable import Immutable
+from aimaq.core.immutable import Value
 from aimaq.core.table import ProbabilityTable, check_distinct, shaped
-from aimaq.core.variable import RandomVariable, check_basic
+from aimaq.core.variable import RandomVariable, call_on_all, check_basic
 
 
-class Decision(Immutable):
+class Decision(Value):
     """A choice of a value for `variable`, made after seeing its `parents`.
 
     It also remembers each earlier decision, and all that those saw.
@@ -24,6 +25,10 @@ class Decision(Immutable):
         self.variable = variable
         self.parents = parents
 
+    @property
+    def _parts(self) -> Any:
+        return self.variable, self.parents
+
     def __repr__(self) -> str:
         return f"Decision({listing((self.variable, *self.parents))})"
 
@@ -31,7 +36,7 @@ class Decision(Immutable):
         return html_text(repr(self), "code")
 
 
-class Utility(Immutable, Tabular):
+class Utility(Value, Tabular):
     """A payoff for each assignment of `variables`, flat or nested, the last variable fastest.
 
     A diagram's utilities add up.
@@ -56,10 +61,22 @@ class Utility(Immutable, Tabular):
         self.variables = variables
         self.name = name
 
+    @classmethod
+    def from_function(
+        cls, function: Callable[..., Any], *variables: RandomVariable, name: str = "Utility"
+    ) -> Self:
+        """The payoffs that `function` gives for the variables' values."""
+        check_distinct(variables)
+        return cls(list(call_on_all(function, variables, "The utility")), *variables, name=name)
+
     @property
     def table(self) -> ProbabilityTable:
         """The payoffs as a labelled table."""
         return ProbabilityTable._of(self.values, self.variables)
+
+    @property
+    def _parts(self) -> Any:
+        return self.table, self.name
 
     def _sheet(self) -> Sheet:
         return self.table._sheet(column=self.name)

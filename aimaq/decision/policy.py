@@ -3,7 +3,6 @@
 import math
 from collections.abc import Iterator, Mapping, Sequence
 from itertools import product
-from types import MappingProxyType
 from typing import Any
 
 import numpy as np
@@ -15,9 +14,9 @@ from aimaq.core.errors import AimaqError, listing
 from aimaq.core.immutable import Immutable
 from aimaq.core.numbers import Array, Number
 from aimaq.core.table import keys_of, offsets_of
-from aimaq.core.variable import RandomVariable
+from aimaq.core.variable import ByVariable, RandomVariable
 
-TIE = 1e-12  # floats this close, against the size of the payoffs summed, are equal
+TIE = 1e-14  # floats this close, against the size of the payoffs summed, are equal
 
 
 def best_of(values: Array, stakes: Array | float) -> Array:
@@ -138,7 +137,7 @@ class OptimalPolicy(Immutable):
     @property
     def policy(self) -> Mapping[RandomVariable, DecisionRule]:
         """Each decision's rule, in the order in which they are made."""
-        return MappingProxyType({rule.decision: rule for rule in self._rules})
+        return ByVariable({rule.decision: rule for rule in self._rules})
 
     @property
     def ties(self) -> dict[RandomVariable, dict[Any, tuple[Any, ...]]]:

@@ -15,12 +15,12 @@ from aimaq.core.grid import Grid
 from aimaq.core.immutable import Immutable
 from aimaq.core.model import Terms
 from aimaq.core.numbers import Array
-from aimaq.core.proposition import Proposition
+from aimaq.core.proposition import AssignmentProposition, Proposition
 from aimaq.core.query import Label, Query, terms_of
 from aimaq.core.variable import RandomVariable
 from aimaq.decision.diagram import Choices, InfluenceDiagram
 from aimaq.decision.nodes import Decision, Utility
-from aimaq.decision.policy import TIE, best_of
+from aimaq.decision.policy import best_of
 from aimaq.quantum import search
 from aimaq.quantum.network import QuantumBayesianNetwork
 from aimaq.quantum.probability import QuantumExpectation
@@ -100,7 +100,7 @@ class QuantumInfluenceDiagram(Immutable, Tabular):
         decision, value = list(choices.items())[-1]
         if len(terms := terms_of(action)) > 1 or terms[0] != decision.eq(value):
             raise AimaqError("A prospect is one action. Give the other decisions as evidence.")
-        intended = intent.eq(value)
+        intended = AssignmentProposition(intent, value)
         total = np.asarray(self._payoff(Grid(self._stakes(), choices)).sum())
         label = Label(terms, terms_of(evidence), "Prospect")
         return self._quantity(
@@ -126,7 +126,7 @@ class QuantumInfluenceDiagram(Immutable, Tabular):
         """The actions whose `action_values` are largest at `angles`. There are several on a tie."""
         quantities = self.action_values(decision, *evidence, intent=intent)
         values = np.array([q.evaluate(as_point(angles, q.n_phases)) for q in quantities.values()])
-        best = best_of(values, abs(values))
+        best = best_of(values, 100 * abs(values))  # phasors round more than sums
         return tuple(action for action, is_best in zip(quantities, best, strict=True) if is_best)
 
     def best_action(
@@ -155,7 +155,7 @@ class QuantumInfluenceDiagram(Immutable, Tabular):
         own = rivals.pop(value)
         if not rivals:
             raise AimaqError(f"{decision} has only one action, so there is nothing to beat.")
-        rounding = TIE * max(abs(q._values).max() for q in (own, *rivals.values()))
+        rounding = 1e-12 * max(abs(q._values).max() for q in (own, *rivals.values()))
         starts = [np.zeros(own.n_phases)]
         reacts = self.classical._network._graph.children[decision]
         for name, rival in rivals.items() if not reacts else ():

@@ -12,7 +12,7 @@ from aimaq.core.errors import AimaqError, listing
 from aimaq.core.numbers import Array, Number
 from aimaq.core.variable import RandomVariable
 from aimaq.dynamics.markov import MAX_RATE
-from aimaq.dynamics.model import DynamicalFamily, DynamicalModel, check_binary
+from aimaq.dynamics.model import DynamicalFamily, DynamicalModel, check_binary, offset_of
 from aimaq.dynamics.process import MarkovProcess, as_parameter
 
 Measure = Callable[[MassFunction], Number] | str
@@ -48,7 +48,7 @@ class EvidentialMarkovModel(DynamicalModel):
         check_binary(belief, action)
         self.k_right = as_parameter(k_right, "k_right", least=0)
         self.k_wrong = as_parameter(k_wrong, "k_wrong", least=0)
-        self.favoured = action.values[action.offset(favoured)]
+        self.favoured = action.values[offset_of(favoured, action)]
         if not callable(measure) and measure not in MEASURES:
             raise AimaqError(
                 f"Found measure={measure!r}, but expected a function or one of: "
@@ -142,7 +142,7 @@ class EvidentialMarkovFamily(DynamicalFamily):
         time: float = 2,
     ) -> None:
         check_binary(belief, action)
-        action.offset(favoured)
+        offset_of(favoured, action)
         self.favoured, self.measure, self.time = favoured, measure, time
         super().__init__(
             belief, action, prior, dict.fromkeys(["k_right", "k_wrong"], (0, MAX_RATE))

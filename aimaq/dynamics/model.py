@@ -14,6 +14,7 @@ from aimaq.core.errors import AimaqError
 from aimaq.core.grid import Grid, marginalize
 from aimaq.core.model import ProbabilityModel
 from aimaq.core.numbers import Array, Number
+from aimaq.core.proposition import AssignmentProposition
 from aimaq.core.query import Query
 from aimaq.core.table import check_distinct, shaped
 from aimaq.core.variable import RandomVariable, check_basic
@@ -58,7 +59,9 @@ class DynamicalModel(ProbabilityModel):
         `given` is a value of the belief that is known at the start.
         """
         start = (
-            self._prior if given is None else np.eye(self.belief.size)[self.belief.offset(given)]
+            self._prior
+            if given is None
+            else np.eye(self.belief.size)[offset_of(given, self.belief)]
         )
         times = [as_parameter(time, "time", least=0) for time in np.ravel(times).tolist()]
         return np.array([self._state_probabilities(start[None], time).ravel() for time in times])
@@ -79,8 +82,7 @@ class DynamicalModel(ProbabilityModel):
     ) -> Array:
         actions, prior = numbers.unify([self._actions, self._prior])
         table = prior[:, None] * actions[:-1] if self.belief in asked else actions[-1:]
-        keep = [self._places[variable] for variable in asked if variable not in assigned]
-        return marginalize(table, keep, {self._places[v]: v.offset(x) for v, x in assigned.items()})
+        return marginalize(table, *self._indices(asked, assigned))
 
     def _weights(self, query: Query, grid: Grid) -> Array:
         return self.weights(list(query.asked), query.assigned)
@@ -108,6 +110,12 @@ class DynamicalModel(ProbabilityModel):
         rows = ([name, prior, *row.tolist()] for name, prior, row in conditions)
         header = ["Condition", "Prior", *(f"{self.action}={value}" for value in self.action.values)]
         return Sheet(type(self).__name__, header, rows, len(known) + 1)
+
+
+def offset_of(choice: Any, variable: RandomVariable) -> int:
+    """The place of a value, which is given as it is or as `variable.eq(value)`."""
+    assigns = isinstance(choice, AssignmentProposition) and choice.variable == variable
+    return variable.offset(choice.value if assigns else choice)
 
 
 def check_binary(*variables: RandomVariable) -> None:

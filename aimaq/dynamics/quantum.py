@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 
 from aimaq.core import numbers
+from aimaq.core.display import Sheet
 from aimaq.core.errors import AimaqError
 from aimaq.core.numbers import Array, Number
 from aimaq.core.variable import RandomVariable
@@ -67,6 +68,12 @@ class QuantumDynamicalModel(DynamicalModel):
         start = np.sqrt(numbers.as_floats(beliefs, "The evolution") / 2).repeat(2, axis=1)
         turns = np.exp(-1j * energies * numbers.as_floats(np.array(time), "The evolution"))
         return np.asarray(abs((start @ vectors * turns) @ vectors.T).reshape(-1, 2, 2) ** 2)
+
+    def _sheet(self) -> Sheet:
+        if not self.free_symbols:
+            return super()._sheet()
+        rows = [["prior", self._prior.tolist()], *self._settings().items()]
+        return Sheet(type(self).__name__, ["Parameter", "Value"], rows, len(rows))
 
     def _settings(self) -> dict[str, Any]:
         return {"mu": self.mu, "gamma": self.gamma, "time": self.time}

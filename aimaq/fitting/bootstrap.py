@@ -37,7 +37,13 @@ class Bootstrap(Immutable, Tabular):
             f"{self.level:.0%} intervals"
         )
         rows = [[name, *interval] for name, interval in self.intervals.items()]
-        return Sheet(title, ["Parameter", "Low", "High"], rows, len(rows))
+        return Sheet(
+            title,
+            ["Parameter", "Low", "High"],
+            rows,
+            len(rows),
+            [] if rows else ["The data determine no parameter."],
+        )
 
 
 def refits(

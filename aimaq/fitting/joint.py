@@ -25,7 +25,10 @@ EDGE = 1e-15  # keeps derivatives finite at a probability of 0 or 1
 
 
 class JointFamily(Family):
-    """All joint distributions over `variables` that agree with the `known` CPTs, or known model.
+    """All joint distributions over `variables` that have the `known` CPTs as factors.
+
+    As in a Bayesian network, a variable with a known CPT depends on its parents alone, so two
+    without parents are independent. `known` may also be a whole classical model.
 
     The parameters are conditional probabilities, each variable given those before it. With three
     values or more, a value's probability is given that none before it occurred.

@@ -11,11 +11,11 @@ import numpy as np
 from aimaq.core import numbers
 from aimaq.core.display import Sheet, Tabular, show
 from aimaq.core.errors import AimaqError, listing
-from aimaq.core.grid import Grid, assignment_at, describe, shape_of
+from aimaq.core.grid import Grid, Rows, assignment_at, describe, shape_of
 from aimaq.core.immutable import Immutable
 from aimaq.core.model import ProbabilityModel, Terms, Variables
 from aimaq.core.numbers import Array
-from aimaq.core.proposition import unbound
+from aimaq.core.proposition import scope_of, unbound
 from aimaq.core.query import Label, Query, terms_of, variables_of
 from aimaq.core.table import ProbabilityTable, check_distinct, shaped
 from aimaq.core.variable import RandomVariable
@@ -23,7 +23,6 @@ from aimaq.core.variable import RandomVariable
 if TYPE_CHECKING:
     import pandas
 
-ROUNDING = 0.01  # published proportions add up to 1 only this nearly
 _COUNT_NAMES = {"count", "counts", "n", "freq", "frequency", "p", "proportion", "weight"}
 
 
@@ -67,7 +66,7 @@ class ObservedTable(Immutable, Tabular):
                 f"`given` takes propositions, such as {bare[0]}.eq({bare[0].values[0]!r})."
             )
         what = f"The data for {self.label}"
-        array = numbers.as_floats(shaped(values, variables, what), what)
+        array = numbers.as_floats(shaped(values, variables, what, absent=0), what)
         if (bad := numbers.improbable(array)).any():
             cell = describe(assignment_at(variables, int(bad.argmax())))
             raise AimaqError(f"{what} hold {array[bad][0]:g} for {cell}, but expected 0 or more.")
@@ -86,9 +85,15 @@ class ObservedTable(Immutable, Tabular):
     ) -> Self:
         """The table of a frame that has a column named after each variable.
 
-        Each row is one answer or, if `count` names a column, one cell with its count.
+        Each row is one answer or, if `count` names a column, one cell with its count. If the frame
+        has the columns that a proposition in `given` is about, only the rows where it holds count.
         """
         check_distinct(variables)
+        for condition in terms_of(given):
+            if not unbound(condition) and all(
+                variable.name in frame.columns for variable in scope_of([condition])
+            ):
+                frame = frame[_rows(frame, scope_of([condition])).mask([condition])]
         names, columns = [variable.name for variable in variables], list(frame.columns)
         for name in [*names, count] if count else names:
             if columns.count(name) != 1:
@@ -102,9 +107,7 @@ class ObservedTable(Immutable, Tabular):
                 f"The frame has a column {likely[0]!r}. Give count={likely[0]!r} if each row is a "
                 "cell with its count, or count=False if each row is one answer."
             )
-        size, cells = math.prod(shape_of(variables)), np.zeros(len(frame), int)
-        for variable in variables:
-            cells = cells * variable.size + _offsets(frame[variable.name], variable)
+        size, cells = math.prod(shape_of(variables)), _rows(frame, variables).cells(variables)
         weights = None
         if count:
             _check_complete(frame[count])
@@ -165,6 +168,14 @@ class ObservedTable(Immutable, Tabular):
         ) & grid.mask(query.given)
         return Outcomes(query, grid, membership.reshape(size, -1).astype(float))
 
+    def _possible_cells(self, model: ProbabilityModel) -> int:
+        """How many cells logic allows. A table of X by X + Y has some that no model can fill."""
+        query = Query(model, self.variables, self.given, self.observed)
+        if not self.given and not any(variable.inputs for variable in self.variables):
+            return len(self.proportions)
+        grid = query.reported_grid()
+        return len(np.unique(grid.cells(self.variables)[grid.mask(query.given)]))
+
     def _sheet(self) -> Sheet:
         if self.n is None:
             return self.proportions._sheet(self.label, "Proportion")
@@ -187,8 +198,8 @@ def _sample_size(values: Array, n: float | None, what: str) -> float | None:
     total = float(values.sum())
     if n is not None and not (numbers.is_real(n) and 1 <= n < math.inf):
         raise AimaqError(f"Found n={n!r}, but expected the number of answers in the table.")
-    if abs(total - 1) <= ROUNDING + 1e-12 or (n is not None and math.isclose(total, n)):
-        return n
+    if abs(total - 1) <= numbers.PRINTED_ROUNDING or (n is not None and math.isclose(total, n)):
+        return None if n is None else int(n) if n % 1 == 0 else float(n)
     if n is None and total and not (values % 1).any():
         return int(total)
     expected = "1" if n is None else f"1, or to n = {n}"
@@ -204,6 +215,10 @@ def _check_complete(column: pandas.Series) -> None:
             f"The column {column.name!r} has no value in {missing.sum()} row(s): "
             f"{listing(column.index[missing], 8)}. Fill them in, or drop them with frame.dropna()."
         )
+
+
+def _rows(frame: pandas.DataFrame, variables: Iterable[RandomVariable]) -> Rows:
+    return Rows({v: _offsets(frame[v.name], v) for v in variables}, len(frame))
 
 
 def _offsets(column: pandas.Series, variable: RandomVariable) -> Array:

@@ -49,7 +49,9 @@ class Problem(Immutable):
             self.template[k] = value
         self.family, self.tables, self.fixed = family, tuple(tables), dict(fixed)
         self.free = np.array([k for k, name in enumerate(names) if name not in fixed], int)
-        self.low, self.high = low[self.free], high[self.free]
+        # Just inside the bounds, a table can still be conditioned on what has become very unlikely.
+        margin = np.minimum(1e-12, (high - low) / 2)
+        self.low, self.high = (low + margin)[self.free], (high - margin)[self.free]
         self.sizes = np.array([len(table.proportions) for table in tables])
         self.firsts = self.sizes.cumsum() - self.sizes
         self.observed = np.concatenate([table.proportions.values.ravel() for table in tables])

@@ -67,15 +67,18 @@ class FitResult(Immutable, Tabular):
     def __init__(self, problem: Problem, optimum: Optimum, generic: Array) -> None:
         self._problem, self._point, self._generic = problem, optimum.point, generic
         self.family, self.tables = problem.family, problem.tables
-        self.kl, self.n_starts, self.n_reached = optimum.divergence, optimum.starts, optimum.hits
+        if math.isinf(optimum.divergence):  # no start was any good, and some may have no model
+            self.__dict__["_point"] = generic[0]
+        # From the model itself, since a family's predictor may round a probability of 0 up.
+        predicted = np.concatenate([table.values.ravel() for table in self.predicted])
+        self.kl = float(problem.divergence(predicted))
+        self.n_starts, self.n_reached = optimum.starts, optimum.hits if self.kl < math.inf else 0
         directions = problem.directions(generic)
         self.n_parameters, self.n_identifiable = len(problem.free), len(directions)
-        self.n_cells = int((problem.sizes - 1).sum())
+        self.n_cells = sum(table._possible_cells(self.model) - 1 for table in self.tables)
         self.df = self.n_cells - self.n_identifiable
         loose = problem.free[(directions**2).sum(axis=0) < 1 - 1e-9]
         self.undetermined = tuple(problem.family.parameter_names[k] for k in loose)
-        if math.isinf(self.kl):
-            self.__dict__.update(_point=generic[0], n_reached=0)
 
     @cached_property
     def model(self) -> ProbabilityModel:
@@ -124,7 +127,10 @@ class FitResult(Immutable, Tabular):
         return None if self.g2 is None or not self.df else float(chdtrc(self.df, self.g2))
 
     def determines(self, *variables: RandomVariable, given: Terms = ()) -> bool:
-        """Whether the data fix the prediction for a new context, at least near the optimum."""
+        """Whether all the models along the fit's ridge agree on P(`variables` given `given`).
+
+        This is a test of rank, so it cannot see a second, separate optimum.
+        """
         context = ObservedTable(np.ones(shape_of(variables)), *variables, given=given)
         context.predicted_by(self.model)
         tables = [*self.tables, context._with(n=self.tables[0].n)]

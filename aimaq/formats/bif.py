@@ -33,7 +33,7 @@ _BLOCK = re.compile(
     r"\{(?P<body>(?:[^{}]++|(?<=\])\{[^{}]*+\}|(?<=\s)\{[^{};]*+\})*+)\}"
 )
 _TYPE = re.compile(r"type\s+discrete\s*\[\s*(\d{1,9})\s*\]\s*\{(.*)\}\s*", re.DOTALL)
-_WORD = re.compile(r"[A-Za-z_][A-Za-z0-9_]*|[0-9]+")
+_WORD = re.compile(r'(?:[^\s"\0{}()\[\];,|/]|/(?![/*]))+')  # few programs read quoted names
 _KEYWORDS = {
     "network",
     "variable",
@@ -74,6 +74,8 @@ def _read_variable(
     states, typed, line = None, False, source.line(block.start())
     for statement, position in source.statements(block, "body"):
         if match := _TYPE.fullmatch(statement):
+            if states is not None:
+                raise source.error(position, f"{name} has a second `type`. Keep one.")
             states = _names(source, match[2], int(match[1]))
             if len(states) != int(match[1]):
                 cause = (

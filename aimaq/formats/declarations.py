@@ -14,15 +14,12 @@ from aimaq.core.display import shorten
 from aimaq.core.domain import Domain, as_domain
 from aimaq.core.errors import AimaqError, TooLargeError, listing
 from aimaq.core.grid import assignment_at, describe, shape_of
-from aimaq.core.numbers import ROUNDING_THRESHOLD, read_only
+from aimaq.core.numbers import PRINTED_ROUNDING, ROUNDING_THRESHOLD, read_only
 from aimaq.core.table import check_distinct
 from aimaq.core.variable import RandomVariable
 from aimaq.decision.diagram import InfluenceDiagram
 from aimaq.decision.nodes import Decision, Utility
 from aimaq.formats.source import FormatError, error_at
-
-ROUNDING = 0.01  # files print few digits, so rows this close to 1 are rescaled
-
 
 T = TypeVar("T")
 
@@ -140,7 +137,7 @@ class Declarations:
         with np.errstate(over="ignore", invalid="ignore"):
             totals = np.add.reduceat(entries, starts)
         off = abs(totals - 1)
-        near = (totals > 0) & (totals < np.inf) if self.counts else off <= ROUNDING + 1e-12
+        near = (totals > 0) & (totals < np.inf) if self.counts else off <= PRINTED_ROUNDING
         if not (good := near & (np.minimum.reduceat(entries, starts) >= 0)).all():
             row = int(good.argmin())
             for table, height in zip(tables, heights, strict=True):
@@ -164,7 +161,7 @@ class Declarations:
     def _bad_row(self, table: _Table, row: int) -> FormatError:
         size = table.family[-1].size
         values = table.values[row * size : (row + 1) * size]
-        total = "a positive number" if self.counts else f"1 (within {ROUNDING})"
+        total = "a positive number" if self.counts else f"1 (within {PRINTED_ROUNDING:.2})"
         return self.error(
             table.line_of(row),
             f"{row_name(table.family, row)} is {listing(values)}, which adds up to "

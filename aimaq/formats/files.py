@@ -53,10 +53,13 @@ def write_bif(network: BayesianNetwork, path: str | os.PathLike[str]) -> None:
     """Write a file that `read_network` reads back the same. A failure leaves an old file whole."""
     if not isinstance(network, BayesianNetwork):
         raise TypeError(
-            f"Expected a BayesianNetwork, but found a {type(network).__name__}. "
-            "For a quantum network, write its .classical."
+            f"BIF holds a BayesianNetwork, but found {type(network).__name__}. "
+            "A quantum network has one as its .classical."
         )
     target = Path(path).resolve()
+    if _READERS.get(Path(path).suffix.lower()[1:], bif.read) is not bif.read:
+        raise AimaqError(f"{path} has the suffix of another format, but this writes BIF. Use .bif.")
+    target.parent.stat()  # so that a missing folder is named, and not the draft in it
     with tempfile.TemporaryDirectory(dir=target.parent, prefix=".aimaq-") as folder:
         draft = Path(folder, "draft.bif")
         with draft.open("w", encoding="utf-8", newline="\n") as file:

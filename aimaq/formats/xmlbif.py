@@ -50,6 +50,8 @@ def _parse(path: Path, found: Declarations) -> Element:
             "written &lt;."
         )
         raise found.error(error.lineno, f"{cause} {advice}") from None
+    except (LookupError, ValueError) as error:
+        raise found.error(1, f"its encoding cannot be read ({error}). Save it as UTF-8.") from None
     return tree.close()
 
 

@@ -55,9 +55,7 @@ class HilbertSpaceModel(ProbabilityModel):
             vector.ravel(),
             *(_stack(v, given, len(vector)) for v, given in projectors.items()),
         ]
-        if any(array.dtype == object for array in arrays):
-            arrays = list(map(operators.exactly, arrays))
-        self.state, *stacks = map(numbers.read_only, arrays)
+        self.state, *stacks = map(numbers.read_only, operators.of_one_kind(arrays))
         if (
             operators.defect(np.asarray(operators.squared_norms(self.state) - 1))
             > ROUNDING_THRESHOLD
@@ -142,7 +140,9 @@ class HilbertSpaceModel(ProbabilityModel):
                 stack = stack[variable.offset(assigned[variable])]
             before, vectors = vectors, np.tensordot(vectors, stack, (-1, -1))
             if exact:
-                vectors = numbers.tidied(vectors)
+                vectors = numbers.each(
+                    lambda x: numbers.tidy(numbers.chopped(x, self._noise)), vectors
+                )
                 continue
             # What rounding leaves of an impossible answer is 0.
             lengths, earlier = operators.squared_norms(vectors), operators.squared_norms(before)
@@ -186,10 +186,6 @@ class HilbertSpaceModel(ProbabilityModel):
         return [self.state, *self._stacks]
 
     def _rebuilt(self, arrays: Sequence[Array]) -> Self:
-        if not numbers.free_symbols(*arrays) and any(
-            operators.as_operator(a, "A value").dtype != object for a in arrays
-        ):
-            arrays = [array.astype(complex) for array in arrays]
         return type(self)(arrays[0], dict(zip(self.representation, arrays[1:], strict=True)))
 
     def _sheet(self) -> Sheet:

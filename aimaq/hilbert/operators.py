@@ -53,6 +53,14 @@ def exactly(array: Array) -> Array:
     return numbers.each(entry, array)
 
 
+def of_one_kind(arrays: Sequence[Array]) -> list[Array]:
+    """Symbols win over floats, and floats over exact numbers. Whole numbers fit any kind."""
+    rounded = any(a.dtype != object and (a != a.round()).any() for a in arrays)
+    if all(a.dtype != object for a in arrays) or (rounded and not numbers.free_symbols(*arrays)):
+        return [array.astype(complex) for array in arrays]
+    return list(map(exactly, arrays))
+
+
 def conjugate(array: Array) -> Array:
     if array.dtype != object:
         return array.conj()
@@ -137,6 +145,13 @@ def projectors(basis: Any, ranks: Sequence[int] | None = None) -> Array:
     unitary = as_operator(basis, "The basis")
     if unitary.ndim != 2 or unitary.shape[0] != unitary.shape[1]:
         raise AimaqError(f"The basis has the shape {unitary.shape}, but expected a square matrix.")
+    if (
+        off := defect(conjugate(unitary).T @ unitary - np.eye(len(unitary), dtype=int))
+    ) > ROUNDING_THRESHOLD:
+        raise AimaqError(
+            f"The columns of the basis are not orthonormal: they are off by {off:.3g}. "
+            "Make them perpendicular, and divide each by its length."
+        )
     ranks = [1] * len(unitary) if ranks is None else ranks
     check_size(len(ranks) * unitary.size, "This set of projectors", "Use higher ranks.", 2**26)
     return onto_columns(unitary, shares(len(unitary), ranks, "the projectors"), len(ranks))

@@ -22,6 +22,8 @@ def colour(number: int) -> str:
 def axes(ax: Axes | None, size: tuple[float, float] = (6.4, 4.2)) -> Axes:
     """The given Axes, or new ones."""
     if ax is not None:
+        if not hasattr(ax, "plot"):
+            raise TypeError(f"Expected one Axes as ax=, but found {type(ax).__name__}. Pick one.")
         return ax
     try:
         from matplotlib import pyplot
@@ -43,5 +45,8 @@ def plain(text: object, width: int = 70) -> str:
 
 
 def legend(ax: Axes, handles: Sequence[Any] | None = None) -> None:
-    """A legend beside the Axes, where it hides nothing."""
-    ax.legend(handles=handles, loc="upper left", bbox_to_anchor=(1.01, 1), frameon=False)
+    """A legend beside the Axes, where it hides nothing, if the figure will make room for it."""
+    if ax.figure.get_constrained_layout():
+        ax.legend(handles=handles, loc="upper left", bbox_to_anchor=(1.01, 1), frameon=False)
+    else:
+        ax.legend(handles=handles, fontsize="small")

@@ -98,6 +98,8 @@ def trajectory(
 
     `given` is a value of the belief that is known at the start.
     """
+    if not isinstance(model, DynamicalModel):
+        raise TypeError(f"Expected a model such as MarkovModel, but found {type(model).__name__}.")
     decided = float(as_floats(np.array(model.time), "The picture"))
     times = np.linspace(0, 2 * decided, 201) if times is None else np.ravel(times)
     curves = as_floats(model.trajectory(times, given), "The picture").T
@@ -114,7 +116,10 @@ def trajectory(
 
 def _label_cells(ax: Axes, labels: list[str]) -> None:
     step = -(-len(labels) // 40)
-    crowded = sum(max(map(len, label.splitlines()), default=0) + 2 for label in labels[::step]) > 70
+    room = 11 * ax.get_window_extent().width / ax.figure.dpi  # in letters
+    crowded = (
+        sum(max(map(len, label.splitlines()), default=0) + 2 for label in labels[::step]) > room
+    )
     style: dict[str, Any] = (
         {"rotation": 35, "ha": "right", "rotation_mode": "anchor"} if crowded else {}
     )

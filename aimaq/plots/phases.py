@@ -213,4 +213,4 @@ def _image(ax: Axes, p: QuantumExpectation, places: list[int], values: Array, **
 def _phase_axis(axis: Any, p: QuantumExpectation, k: int) -> None:
     axis.set_ticks(np.linspace(0, TURN, 5), ["0", "π/2", "π", "3π/2", "2π"])
     name = {"theta": "θ", "phi": "φ"}.get(p._name, p._name)
-    axis.set_label_text(plain(f"{name}{k + 1}, the phase of {p.paths[k]}"))
+    axis.set_label_text(plain(f"{name}{k + 1}: {p.paths[k]}", 48))

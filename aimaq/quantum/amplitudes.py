@@ -5,13 +5,13 @@ from __future__ import annotations
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable, Mapping
 from functools import cached_property
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from aimaq.core import numbers
-from aimaq.core.errors import AimaqError
 from aimaq.core.immutable import Immutable
+from aimaq.core.model import ProbabilityModel
 from aimaq.core.numbers import Array, Expr
 from aimaq.quantum import polygon
 from aimaq.quantum.paths import Paths
@@ -31,6 +31,8 @@ class Extreme(NamedTuple):
 class Amplitudes(Immutable, ABC):
     """A(m) = sum over paths h of sqrt(P(m, h)) exp(i theta(m, h)), for each outcome m."""
 
+    model: Any
+    """The classical model that the probabilities come from."""
     paths: Paths
     """What each phase belongs to."""
 
@@ -77,6 +79,12 @@ class Amplitudes(Immutable, ABC):
     def free_symbols(self) -> set[Expr]:
         """The symbols of the tables."""
 
+    def _model_at(self, values: Mapping[Expr, Expr]) -> Any:
+        """The model with these values, which it checks."""
+        return self.model.subs(
+            {symbol: values[symbol] for symbol in self.model.free_symbols & values.keys()}
+        )
+
     @property
     def possible(self) -> Array:
         """Which outcomes some path leads to."""
@@ -103,8 +111,10 @@ class Amplitudes(Immutable, ABC):
 class PathAmplitudes(Amplitudes):
     """Amplitudes from the `joint` probability of each outcome (a row) and path (a column)."""
 
-    def __init__(self, joint: Array, paths: Paths, index: Array | None = None) -> None:
-        self.__dict__.update(joint=joint, paths=paths, index=index)
+    def __init__(
+        self, model: ProbabilityModel, joint: Array, paths: Paths, index: Array | None = None
+    ) -> None:
+        self.__dict__.update(model=model, joint=joint, paths=paths, index=index)
 
     joint: Array
     index: Array | None
@@ -171,15 +181,11 @@ class PathAmplitudes(Amplitudes):
 
     def select(self, rows: Array) -> Amplitudes:
         index = None if self.index is None else self.index[rows]
-        return type(self)(self.joint[rows], self.paths, index)
+        return type(self)(self.model, self.joint[rows], self.paths, index)
 
     def subs(self, values: Mapping[Expr, Expr]) -> Amplitudes:
         joint = numbers.substitute(self.joint, values)
-        if (bad := numbers.improbable(joint)).any():
-            raise AimaqError(
-                f"These values give a path the probability {joint[bad][0]}, but expected 0 to 1."
-            )
-        return type(self)(joint, self.paths, self.index)
+        return type(self)(self._model_at(values), joint, self.paths, self.index)
 
     def cancels(self, utilities: Array) -> bool:
         return bool(np.count_nonzero(self.joint != 0, axis=1).max() <= 1)

@@ -29,8 +29,10 @@ def derive_union(n: int | Expr) -> Derivation:
     psi_1**2 + 2*psi_1*psi_2*cos(theta_1 - theta_2) + psi_2**2
     """
     amplitude = _amplitude(n, ["psi"])
-    subject = rf"P\left(A_1 \cup \dots \cup A_{{{sympy.latex(n)}}}\right)"
-    return Derivation(f"P(A_1 or ... or A_{n})", _steps([amplitude], _alone), subject)
+    places = range(1, n + 1) if not isinstance(n, sympy.Symbol) and n < 4 else [1, None, n]
+    text = " or ".join("..." if k is None else f"A_{k}" for k in places)
+    latex = r" \cup ".join(r"\dots" if k is None else f"A_{{{sympy.latex(k)}}}" for k in places)
+    return Derivation(f"P({text})", _steps([amplitude], _alone), f"P({latex})")
 
 
 def derive_total_probability(n: int | Expr) -> Derivation:

@@ -127,13 +127,15 @@ class QuantumDistribution(Immutable, Tabular):
 
     def subs(self, *substitutions: Any, **named: Any) -> ProbabilityTable:
         """The table of each entry's `subs`: numbers, or formulas in the symbols that are left."""
-        values = [
-            p.subs(*substitutions, **named) if p is not math.nan else p for _, p in self.items()
-        ]
-        return ProbabilityTable(
-            [p._plain() if isinstance(p, QuantumProbability) else p for p in values],
-            *self.variables,
-        )
+        pairs = numbers.substitution_pairs(substitutions, named)
+        values = numbers.resolve(pairs, self._amplitudes.free_symbols | set(self.phases))
+
+        def entry(p: Any) -> Any:
+            if isinstance(p, QuantumProbability):
+                p = p.subs({s: values[s] for s in values.keys() & {*p._parameters, *p.phases}})
+            return p._plain() if isinstance(p, QuantumProbability) else p
+
+        return ProbabilityTable(list(map(entry, self)), *self.variables)
 
     def __getitem__(self, key: Any) -> QuantumProbability:
         offsets = offsets_of(key, self.variables)

@@ -10,6 +10,7 @@ from typing import Any
 import numpy as np
 
 from aimaq.classical.elimination import Plan, Step, at, best_plan, code
+from aimaq.classical.inference import Scaled
 from aimaq.classical.network import BayesianNetwork
 from aimaq.classical.semirings import FLOATS, LOGS, logarithm, peak
 from aimaq.core import numbers
@@ -28,29 +29,35 @@ class LocalAmplitudes(Amplitudes):
     no axis: their probabilities are added up by contracting the network with its conjugate.
     """
 
+    model: BayesianNetwork
+
     def __init__(
-        self, network: BayesianNetwork, grid: Grid, rows: Any, silent: Sequence[RandomVariable] = ()
+        self,
+        model: BayesianNetwork,
+        grid: Grid,
+        rows: Any,
+        groups: Array | None,
+        silent: Sequence[RandomVariable],
     ) -> None:
-        self.network, self.grid, self.rows, self.silent = network, grid, rows, tuple(silent)
-        self.paths = entries_of(network)
+        self.model, self.grid, self.rows, self.groups = model, grid, rows, groups
+        self.silent, self.paths = tuple(silent), entries_of(model)
 
     @cached_property
-    def _joint(self) -> tuple[Array, float]:
-        network = self.network
-        return network._engine.joint(network._codes(self.grid.variables), self._fixed)
+    def _joint(self) -> Scaled:
+        return self.model._scaled(self.grid.variables, self.grid.assigned, self.groups)
 
     @cached_property
     def _fixed(self) -> dict[str, int]:
-        return self.network._fixed(self.grid.assigned)
+        return self.model._fixed(self.grid.assigned)
 
     @cached_property
     def _hidden(self) -> list[RandomVariable]:
         measured = {*self.grid.variables, *self.grid.assigned, *self.silent}
-        return [variable for variable in self.network.representation if variable not in measured]
+        return [variable for variable in self.model.representation if variable not in measured]
 
     @cached_property
     def classical(self) -> Array:
-        return np.asarray(self._joint[0].reshape(-1)[self.rows])
+        return np.asarray(self._joint.values.reshape(-1)[self.rows])
 
     @property
     def width(self) -> int:
@@ -62,15 +69,15 @@ class LocalAmplitudes(Amplitudes):
 
     @property
     def free_symbols(self) -> set[Expr]:
-        return self.network.free_symbols
+        return self.model.free_symbols
 
     @cached_property
     def _plan(self) -> Plan:
         # No table can be left out: square roots do not add up to 1, so even a leaf interferes.
-        engine, keep = self.network._engine, self.network._codes(self.grid.variables)
+        engine, keep = self.model._engine, self.model._codes(self.grid.variables)
         plan = engine.job(engine.scopes, keep, self._fixed).plan
         if self.silent:
-            hidden = self.network._codes(self._hidden)
+            hidden = self.model._codes(self._hidden)
             twin = {node: code(len(engine.sizes) + i) for i, node in enumerate(hidden)}
             sizes = engine.sizes | {twin[node]: engine.sizes[node] for node in hidden}
             scopes, rename = plan.scopes[: len(engine.scopes)], str.maketrans(twin)
@@ -82,17 +89,17 @@ class LocalAmplitudes(Amplitudes):
 
     @cached_property
     def _lengths(self) -> Array:
-        entries = np.concatenate([table.ravel() for table in self.network._engine.tables.values()])
+        entries = np.concatenate([table.ravel() for table in self.model._engine.tables.values()])
         return np.asarray(np.sqrt(numbers.as_floats(entries, "Numeric work")))
 
     @property
     def _in_logs(self) -> bool:
         """Whether the evidence is so rare that an amplitude on the way could underflow."""
-        return self._joint[1] != 0
+        return bool(np.count_nonzero(self._joint.log_scale))
 
     def _split(self, entries: Array) -> list[Array]:
         """Each CPT's part of the last axis of `entries`, as a view at the evidence."""
-        engine, fixed, batch = self.network._engine, self._fixed, entries.shape[:-1]
+        engine, fixed, batch = self.model._engine, self._fixed, entries.shape[:-1]
         tables, start = [], 0
         for node, table in engine.tables.items():
             part = entries[..., start : start + table.size].reshape(batch + table.shape)
@@ -104,50 +111,52 @@ class LocalAmplitudes(Amplitudes):
             )
         return tables
 
-    def _tables(self, angles: Array) -> list[Array]:
-        if self._in_logs:
+    def _tables(self, angles: Array, in_logs: bool = False) -> list[Array]:
+        if in_logs:
             tables = self._split(logarithm(self._lengths) + 1j * angles)
         else:
             tables = self._split(self._lengths * np.exp(1j * angles))
         return tables + [table.conj() for table in tables] if self.silent else tables
 
-    def _outcomes(self, result: Array) -> tuple[Array, Array]:
-        """From a flat result: the intensities, and what their derivative multiplies it by."""
-        result = result[..., self.rows]
+    def _outcomes(self, results: Array) -> tuple[Array, Array]:
+        """From the rows' results: the intensities, and what their derivative multiplies by."""
         if self.silent:
-            return np.maximum(result.real, 0), np.ones(result.shape)
-        return result.real**2 + result.imag**2, result.conj()
+            return np.maximum(results.real, 0), np.ones(results.shape)
+        return results.real**2 + results.imag**2, results.conj()
 
     def intensities(self, angles: Array) -> Array:
         if len(angles) == 1 or self._in_logs:
             return np.array([self._at(point) for point in angles])
         result = self._plan.run(self._tables(angles), FLOATS, _rescale, batch=len(angles))
-        intensities = self._outcomes(result.reshape(len(angles), -1))[0]
-        totals = intensities.sum(axis=1)
-        for faint in np.flatnonzero(totals <= 1e-12 * totals.max()):  # it may have cancelled
-            intensities[faint] = self._at(angles[faint])
+        results = result.reshape(len(angles), -1)[:, self.rows]
+        intensities = self._outcomes(results)[0]
+        for faint in np.flatnonzero(abs(results).max(axis=1) <= 1e-6 * abs(result).max()):
+            intensities[faint] = self._at(angles[faint])  # it may have cancelled
         return intensities
 
     def _at(self, angles: Array) -> Array:
-        if self._in_logs:
-            logs = self._plan.run(self._tables(angles), LOGS).reshape(-1)
-            return self._outcomes(np.exp(logs - peak(logs[self.rows])))[0]
-        return self._outcomes(self._plan.run(self._tables(angles), FLOATS, _rescale).reshape(-1))[0]
+        if not self._in_logs:
+            result = self._plan.run(self._tables(angles), FLOATS, _rescale).reshape(-1)
+            # Beside other rows, these may be no more than rounding. Logarithms judge each entry.
+            if (
+                isinstance(self.rows, slice)
+                or abs(result[self.rows]).max() > 1e-6 * abs(result).max()
+            ):
+                return self._outcomes(result[self.rows])[0]
+        logs = self._plan.run(self._tables(angles, in_logs=True), LOGS).reshape(-1)[self.rows]
+        return self._outcomes(np.exp(logs - peak(logs)))[0]
 
     def pullback(self, angles: Array) -> tuple[Array, Callable[[Array], Array]]:
-        if self._in_logs:
-            tape = self._plan.record(self._tables(angles), LOGS)
-            shift = peak(tape.result.reshape(-1)[self.rows])
-            result = np.exp(tape.result - shift)
-        else:
-            tape = self._plan.record(self._tables(angles), FLOATS, _rescale)
-            result = tape.result
-        intensities, factors = self._outcomes(result.reshape(-1))
+        ring, rescale = (LOGS, None) if self._in_logs else (FLOATS, _rescale)
+        tape = self._plan.record(self._tables(angles, self._in_logs), ring, rescale)
+        results = tape.result.reshape(-1)[self.rows]
+        shift = peak(results)
+        intensities, factors = self._outcomes(np.exp(results - shift) if self._in_logs else results)
 
         def gradient(weights: Array) -> Array:
-            seed = np.zeros(result.size, complex)
+            seed: Array = np.zeros(tape.result.size, complex)
             seed[self.rows] = weights * factors
-            seed = seed.reshape(result.shape)
+            seed = seed.reshape(tape.result.shape)
             slopes = tape.derivatives(logarithm(seed) - shift if self._in_logs else seed)
             terms = np.zeros(len(angles), complex)
             for part, table, slope in zip(self._split(terms), tape.tables, slopes, strict=False):
@@ -162,19 +171,18 @@ class LocalAmplitudes(Amplitudes):
                 "This query has too many measured outcomes for a formula. Use evaluate."
             )
         worlds = Grid([*self.grid.variables, *self._hidden], self.grid.assigned)
-        joint = self.network._joint(worlds.variables, worlds.assigned).reshape(-1, self.width)
-        used = np.stack(list(entries_used(self.network, worlds)), axis=-1)
+        joint = self.model._joint(worlds.variables, worlds.assigned).reshape(-1, self.width)
+        used = np.stack(list(entries_used(self.model, worlds)), axis=-1)
         return joint[self.rows], used.reshape(*joint.shape, -1)[self.rows]
 
     def select(self, rows: Array) -> Amplitudes:
         kept = np.arange(math.prod(self.grid.shape))[self.rows][rows]
-        selected = LocalAmplitudes(self.network, self.grid, kept, self.silent)
+        selected = self._with(rows=kept)
         selected.__dict__.update(_joint=self._joint, _plan=self._plan)
         return selected
 
     def subs(self, values: Mapping[Expr, Expr]) -> Amplitudes:
-        own = {symbol: value for symbol, value in values.items() if symbol in self.free_symbols}
-        return LocalAmplitudes(self.network.subs(own), self.grid, self.rows, self.silent)
+        return self._with(model=self._model_at(values))
 
 
 def entries_of(network: BayesianNetwork) -> Paths:

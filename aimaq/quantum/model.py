@@ -38,6 +38,9 @@ class QuantumModel(ProbabilityModel):
     give a `QuantumProbability`, and the distributions a `QuantumDistribution`.
     """
 
+    classical: ClassicalModel
+    """The same probabilities without interference."""
+
     PHASES: ClassVar[tuple[str, ...]] = ("shared", "world")
     _ADVICE: ClassVar[str] = (
         'Measure more variables, or use a QuantumBayesianNetwork with phases="local".'
@@ -156,16 +159,18 @@ class QuantumModel(ProbabilityModel):
         if self.phases == "world" and hidden:
             self._check_paths([*grid.variables, *hidden])
         variables = (*grid.variables, *hidden)
-        joint = self.classical._joint(variables, query.assigned).reshape(-1, width)[rows]
-        joint = np.ascontiguousarray(joint)
+        if (groups := query.groups(grid)) is not None:
+            groups = groups.reshape(grid.shape + (1,) * len(hidden))
+        joint = self.classical._joint(variables, query.assigned, groups)
+        joint = np.ascontiguousarray(joint.reshape(-1, width)[rows])
         if not hidden:
-            return SharedAmplitudes(joint, Paths())
+            return SharedAmplitudes(self.classical, joint, Paths())
         if self.phases == "shared":
-            return SharedAmplitudes(joint, Paths(Cells(hidden, range(width))))
+            return SharedAmplitudes(self.classical, joint, Paths(Cells(hidden, range(width))))
         worlds, allowed, paths = self._worlds(query)
         number = (np.cumsum(allowed) - 1).reshape(worlds.shape)
         index = number.transpose([worlds.variables.index(v) for v in variables])
-        return WorldAmplitudes(joint, paths, index.reshape(-1, width)[rows])
+        return WorldAmplitudes(self.classical, joint, paths, index.reshape(-1, width)[rows])
 
     def _coherent(self, query: Query) -> tuple[Amplitudes, Array]:
         """One amplitude for the worlds in which the query holds, and one for the others.
@@ -175,7 +180,9 @@ class QuantumModel(ProbabilityModel):
         worlds, allowed, paths = self._worlds(query)
         observed = list(dict.fromkeys(v for variable in query.observed for v in variable.scope))
         outcome = (2 * worlds.cells(observed) + worlds.mask(query.wanted))[allowed]
-        probabilities = self.classical._joint(worlds.variables, query.assigned)[allowed]
+        probabilities = self.classical._joint(
+            worlds.variables, query.assigned, query.groups(worlds)
+        )[allowed]
         if not (probabilities != 0).any():
             raise query.impossible()
         order = np.argsort(outcome, kind="stable")
@@ -184,7 +191,7 @@ class QuantumModel(ProbabilityModel):
         filled = np.arange(sizes.max()) < sizes[:, None]
         joint, index = numbers.zeros(filled.shape, probabilities), np.zeros(filled.shape, int)
         joint[filled], index[filled] = probabilities[order], order
-        return WorldAmplitudes(joint, paths, index), outcomes % 2 == 1
+        return WorldAmplitudes(self.classical, joint, paths, index), outcomes % 2 == 1
 
     def _worlds(self, query: Query) -> tuple[Grid, Array, Paths]:
         """The grid of all worlds, those that satisfy the evidence, and the same as paths."""
@@ -280,7 +287,4 @@ class QuantumFullJointModel(QuantumModel):
     @classmethod
     def from_model(cls, model: ProbabilityModel, phases: str = "shared") -> Self:
         """The quantum counterpart of a classical model."""
-        classical = model.classical if isinstance(model, QuantumModel) else model
-        if not isinstance(classical, ProbabilityModel):
-            raise TypeError(f"Expected a ProbabilityModel, but found a {type(model).__name__}.")
-        return cls(classical.joint_distribution(), phases=phases)
+        return cls(FullJointDistributionModel.from_model(model).table, phases=phases)

@@ -66,7 +66,7 @@ class QuantumBayesianNetwork(QuantumModel):
         if self.phases != "local" or self._measures_all(query):
             return super()._amplitudes(query, grid, rows)
         silent = [v for v in query.asked if v not in grid.variables and v not in grid.assigned]
-        return LocalAmplitudes(self.classical, grid, rows, silent)
+        return LocalAmplitudes(self.classical, grid, rows, query.groups(grid), silent)
 
     def _all_angles(self, angles: Any) -> Array:
         if self.phases != "local":

@@ -98,9 +98,14 @@ class FormulaLike(ABC):
     def _latex(self, printer: Any) -> str:
         return str(printer._print(self.expr))
 
-    def diff(self, *symbols: Any) -> Expr:
-        """The derivative of the formula."""
-        return self.expr.diff(*symbols)
+    def _pretty(self, printer: Any) -> Any:
+        return printer._print(self.expr)
+
+    def latex(self) -> str:
+        """The formula in LaTeX, with floats to six digits."""
+        from aimaq.core.printing import as_latex
+
+        return as_latex(self.expr)
 
     def simplify(self, **options: Any) -> Expr:
         """The formula, simplified by sympy."""

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Sequence
+from contextlib import suppress
 from functools import cached_property
 from typing import Any, Self
 
@@ -132,29 +133,37 @@ class QuantumExpectation(PhaseQuantity, FormulaLike):
         return self._at_phases(values) if values or not self.n_phases else self
 
     def _at_phases(self, values: dict[Expr, Expr]) -> Number:
-        if self._parameters and self.is_constant:
-            return self.classical
         phases: list[Expr] = [values.get(symbol, symbol) for symbol in self.phases]
-        numeric = all(phase.is_number for phase in phases)
-        if numeric and not self._parameters:
-            if any(phase.is_real is not True for phase in phases):
-                raise AimaqError("The angles must be finite real numbers, in radians.")
-            value = self.evaluate(np.array(phases, float))
-            if self._amplitudes.classical.dtype != object or any(x.is_Float for x in phases):
-                return value
+        if self._parameters or not all(phase.is_number for phase in phases):
+            return self._formula_at(phases, expand=True)
+        if any(phase.is_real is not True for phase in phases):
+            raise AimaqError("The angles must be finite real numbers, in radians.")
+        value = self.evaluate(np.array(phases, float))
+        if self._amplitudes.classical.dtype != object or any(map(numbers.is_rounded, phases)):
+            return value
+        with suppress(TooLargeError):
+            exact = numbers.tidy(self._formula_at(phases, expand=self._is_short()))
+            return value if numbers.is_rounded(exact) else exact
+        return value
+
+    def _formula_at(self, phases: Sequence[Expr], expand: bool) -> Expr:
+        """The formula for other phases: with its cos terms if wanted and possible, or compact."""
         if self.is_constant:
             return self.classical
         try:
-            formula = (
-                self._expanded(phases) if self._is_short() or not numeric else self._compact(phases)
-            )
+            formula = self._expanded(phases) if expand else self._compact(phases)
         except TooLargeError:
-            if numeric and not self._parameters:
-                return value
             formula = self._compact(phases)
         if formula.has(numbers.to_sympy(np.nan), numbers.to_sympy(1) / 0):
             raise vanishing()
-        return numbers.tidy(formula) if numeric else formula
+        return formula
+
+    def diff(self, *symbols: Any) -> Expr:
+        """The derivative of the formula by symbols or their names. A number repeats the last."""
+        known, steps = self._parameters | set(self.phases), list[Any]()
+        for symbol in symbols:
+            steps += [symbol] if isinstance(symbol, int) else numbers.resolve([(symbol, 0)], known)
+        return self.expr.diff(*steps)
 
     def rename(self, name: str) -> Self:
         """The same quantity, with its phases called `name`_1, `name`_2, ..."""
@@ -206,9 +215,7 @@ class QuantumExpectation(PhaseQuantity, FormulaLike):
     def _repr_latex_(self) -> str | None:
         if not self._is_short():
             return None
-        from aimaq.core.printing import as_latex
-
-        return f"$${latex_text(shorten(self.label))} = {as_latex(self.expr)}$$"
+        return f"$${latex_text(shorten(self.label))} = {self.latex()}$$"
 
 
 class QuantumProbability(QuantumExpectation):

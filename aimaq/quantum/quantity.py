@@ -92,7 +92,7 @@ class PhaseQuantity(Immutable):
 
     @cached_property
     def classical(self) -> Number:
-        """The value without interference. With three paths or more, no angles need give it."""
+        """The value without interference. It always lies within the `bounds`."""
         weights, utilities = numbers.unify([self._amplitudes.classical, self._utilities])
         return numbers.tidy(weights.dot(utilities) / weights.sum())
 

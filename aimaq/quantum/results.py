@@ -28,6 +28,10 @@ class Solution(Immutable):
         symbols = phase_symbols(self._name, len(self.angles))
         return dict(zip(symbols, self.angles.tolist(), strict=True))
 
+    def __array__(self, dtype: Any = None, copy: bool | None = None) -> Array:
+        """The angles, so that a solution can stand wherever they can."""
+        return np.array(self.angles, dtype, copy=copy)
+
     def __repr__(self) -> str:
         angles = np.array2string(
             self.angles, precision=4, threshold=16, separator=", ", suppress_small=True
@@ -36,7 +40,10 @@ class Solution(Immutable):
 
 
 class Bounds(Immutable, tuple[float, float]):
-    """The pair (`low`, `high`). If it is not `certified`, the true range may be wider."""
+    """The pair (`low`, `high`). `x in bounds` says whether x lies between them.
+
+    If it is not `certified`, the true range may be wider.
+    """
 
     certified: bool
 
@@ -52,6 +59,9 @@ class Bounds(Immutable, tuple[float, float]):
     @property
     def high(self) -> float:
         return self[1]
+
+    def __contains__(self, value: Any) -> bool:
+        return bool(self.low <= value <= self.high)
 
     def __getnewargs__(self) -> tuple[Any, ...]:
         return (*self, self.certified)

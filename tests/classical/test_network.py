@@ -25,6 +25,7 @@ from aimaq import (
     BayesianNetwork,
     FullJointDistributionModel,
     ImpossibleEvidenceError,
+    QuantumBayesianNetwork,
     RandomVariable,
     TooLargeError,
     datasets,
@@ -245,3 +246,25 @@ def test_from_function():
 def test_what_is_wrong_is_named(build, message):
     with pytest.raises(AimaqError, match=message):
         build()
+
+
+@pytest.mark.parametrize("n", [248, 400])
+def test_an_unlikely_case_does_not_underflow_beside_a_likely_one(route, n):
+    H, seen = RandomVariable("H", ["a", "b", "c"]), [RandomVariable(f"O{i}") for i in range(n)]
+    cpts = [CPT(H, [0.5, 0.35, 0.15]), CPT(A, [0.5, 0.5, 0.3, 0.7, 0.3, 0.7], H)]
+    net = BayesianNetwork([*cpts, *(CPT(o, [0.9, 0.1] + [0.05, 0.95] * 2, H) for o in seen)])
+    evidence = [o.eq(True) for o in seen]
+    assert net.posterior(H.eq("b"), H.ne("a"), *evidence) == approx(0.7)
+    assert net.posterior_distribution(A, H, *evidence).values[0] == approx([0.5, 0.3, 0.3])
+    for phases in ("shared", "world", "local"):
+        p = QuantumBayesianNetwork.from_model(net, phases).posterior(
+            H.eq("b"), H.ne("a"), *evidence
+        )
+        assert (p.classical, p.evaluate(np.zeros(p.n_phases))) == approx((0.7, 0.7))
+
+
+def test_symbols_beside_floats():
+    p = sympy.Symbol("p", positive=True)
+    assert CPT(RandomVariable("Q", range(4)), [0.7 * p, 0.2 * p, 0.1 * p, 1 - p]).table.is_valid()
+    with pytest.raises(AimaqError, match=r"holds 1\.5"):
+        CPT(A, [sympy.Symbol("x"), 1.5])

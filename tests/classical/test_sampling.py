@@ -91,3 +91,13 @@ def test_prior_samples():
     estimate = prior_sampling(net, net["Smoker"], net["Pollution"], samples=10**6)
     assert estimate[True, "low"] == approx(0.27, abs=3 * estimate.standard_error[True, "low"])
     assert estimate.standard_error[True, "low"] == approx(np.sqrt(0.27 * 0.73 / 10**6), rel=0.05)
+
+
+def test_likelihood_weighting_owns_up_to_a_cause_that_it_never_drew():
+    net = datasets.burglary()
+    Burglary, _, _, John, Mary = net.representation
+    for seed in range(40):
+        estimate = likelihood_weighting(
+            net, Burglary, John.eq(True), Mary.eq(True), samples=1000, seed=seed
+        )
+        assert abs(estimate[True] - 0.284) < 4 * estimate.standard_error[True]

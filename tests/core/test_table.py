@@ -91,3 +91,26 @@ def test_to_frame():
     frame = table.to_frame()
     assert list(frame.columns) == ["A", "B", "P"]
     assert frame.iloc[4].tolist() == [False, "y", 5]
+
+
+def test_labelled_values_are_read_by_label():
+    frame = table.to_frame().sample(frac=1, random_state=0)
+    wide = frame.pivot(index="B", columns="A", values="P")
+    nested = {False: {"z": 6, "y": 5, "x": 4}, True: {"x": 1, "y": 2, "z": 3}}
+    for labelled in (
+        dict(table),
+        nested,
+        frame.set_index(["B", "A"])["P"],
+        wide,
+        wide.T,
+        table.to_frame()["P"],
+    ):
+        assert ProbabilityTable(labelled, A, B) == table
+    for labelled, message in [
+        ({True: 1}, "no value for A=False"),
+        ({"yes": 1}, "Choose one of"),
+        (wide, "one for each"),
+    ]:
+        with pytest.raises(AimaqError, match=message):
+            ProbabilityTable(labelled, A)
+    assert (True, "x") in table and 1 not in table

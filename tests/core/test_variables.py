@@ -125,3 +125,14 @@ def test_variables_are_immutable_and_pickle_without_their_function():
         Weather.size = 3
     Total = DerivedVariable("Total", lambda a, b: a + b, Die1, Die2)
     assert pickle.loads(pickle.dumps(Total)) == Total
+
+
+def test_more_arithmetic():
+    dice = datasets.dice()
+    assert dice.expectation((Die1 - Fraction(7, 2)) ** 2) == Fraction(35, 12)
+    assert dice.expectation(abs(Die1 - Die2) / 5) == Fraction(7, 18)
+    assert dice.prior(sum(die.eq(6) for die in (Die1, Die2)) >= 1) == Fraction(11, 36)
+    assert dice.prior(Die1 * 0.1 <= 0.3) == dice.prior(Die1 / 10 <= 0.3) == Fraction(1, 2)
+    assert dice.prior((Die1 * 0.1 + Die2 * 0.1).eq(0.6)) == Fraction(5, 36)
+    with pytest.raises(AimaqError, match="has no value"):
+        1 / (Die1 - 1)

@@ -1,4 +1,5 @@
 import math
+import pickle
 from fractions import Fraction
 from itertools import product
 
@@ -199,3 +200,12 @@ fair = [CPT(X, [0.5, 0.5])]
 def test_bad_input(attempt, message):
     with pytest.raises(AimaqError, match=message):
         attempt()
+
+
+def test_a_ranking_that_the_symbols_do_not_touch():
+    p = sympy.Symbol("p")
+    diagram = InfluenceDiagram(
+        [CPT(X, [p, 1 - p])], [Decision(D1, X)], [Utility([1.5, 0, 0, 1.5], X, D1)]
+    )
+    assert float(diagram.solve().expected_utility) == approx(1.5)
+    assert pickle.loads(pickle.dumps(diagram)) == diagram

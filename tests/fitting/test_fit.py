@@ -187,3 +187,31 @@ def test_bad_options(options, message):
 def test_a_table_about_another_variable_is_named():
     with pytest.raises(AimaqError, match="no variable 'B'"):
         fit(JointFamily(A), ObservedTable([1, 2, 3], B))
+
+
+def test_a_fixed_parameter_can_rule_the_data_out():
+    assert fit(JointFamily(A), ObservedTable([9, 1], A), fixed={"P(A=True)": 1}).g2 == math.inf
+
+
+def test_a_table_may_be_conditioned_on_what_another_never_saw():
+    tables = [
+        ObservedTable([0, 50], A),
+        ObservedTable([5, 3, 2], B, given=A.eq(True)),
+        ObservedTable([1, 5, 9], B),
+        ObservedTable([9, 5, 1], B),
+    ]
+    assert list(fit(JointFamily(A, B), tables).predicted[1]) == approx([0.5, 0.3, 0.2], abs=1e-4)
+
+
+def test_an_optimum_on_the_boundary_can_be_reported():
+    result = fit(JointFamily(Opponent, Intent), study.tables(n=100))
+    assert result.parameters["P(Opponent=defect)"] == approx(0, abs=1e-9)
+    assert result.predicted[0]["defect"] == approx(0.97) and "G2" in str(result)
+
+
+def test_cells_that_logic_rules_out_are_not_free():
+    D = RandomVariable("D")
+    other = ObservedTable([62, 38], D)
+    direct = fit(JointFamily(A, D), [ObservedTable([20, 30, 25, 25], A, D), other])
+    summed = fit(JointFamily(A, D), [ObservedTable([0, 30, 20, 25, 25, 0], A, A + D), other])
+    assert (summed.g2, summed.df) == (approx(direct.g2), direct.df)

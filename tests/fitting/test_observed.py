@@ -75,3 +75,14 @@ def test_frames_of_answers_and_of_cells():
 def test_bad_frames(frame, count, message):
     with pytest.raises(AimaqError, match=message):
         ObservedTable.from_frame(frame, A, B, count=count)
+
+
+def test_pandas_summaries_are_read_by_label():
+    for summary in (answers.value_counts(), pandas.crosstab(answers.B, answers.A)):
+        assert list(ObservedTable(summary, A, B).counts) == [1, 0, 2, 1]
+    assert list(ObservedTable(answers.A.value_counts(), A).counts) == [1, 3]
+
+
+def test_given_picks_the_rows():
+    assert list(ObservedTable.from_frame(answers, B, given=A.eq("no")).counts) == [2, 1]
+    assert ObservedTable.from_frame(answers[["B"]], B, given=A.eq("no")).n == 4

@@ -279,3 +279,10 @@ def test_a_failed_write_leaves_the_old_file_whole(saved, cpt):
     with pytest.raises(AimaqError):
         write_bif(BayesianNetwork([cpt]), path)
     assert path.read_text() == BIF and os.listdir(path.parent) == [path.name]
+
+
+def test_a_path_that_could_not_be_read_back_is_refused():
+    with pytest.raises(AimaqError, match=r"Use \.bif"):
+        write_bif(FARM, "farm.net")
+    with pytest.raises(FileNotFoundError, match="nowhere'"):
+        write_bif(FARM, "nowhere/farm.bif")

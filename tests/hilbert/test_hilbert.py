@@ -177,3 +177,13 @@ def test_the_twelve_parameter_structure_is_recovered(seed):
     orders = [(A, B), (A, C), (B, C), (C, A), (C, B)][: 3 + 2 * (seed % 2)]
     tables = [ObservedTable(truth.prior_distribution(*order).values, *order) for order in orders]
     assert fit(PAPER, tables).kl < 1e-8
+
+
+@pytest.mark.parametrize("first", [sympy.Rational(3, 5), sympy.cos(sympy.Symbol("t"))])
+def test_rounding_beside_exact_numbers_is_still_impossible(first):
+    bases = {A: projectors(np.eye(2)), D: projectors([[0.6, -0.8], [0.8, 0.6]])}
+    mixed = HilbertSpaceModel([first, sympy.sqrt(1 - first**2)], bases)
+    with pytest.raises(ImpossibleEvidenceError):
+        mixed.posterior(A.eq(True), D.eq(True), D.again().eq(False))
+    with pytest.raises(AimaqError, match="orthonormal"):
+        projectors([[1, 1], [1, -1]])

@@ -1,3 +1,4 @@
+import pickle
 from fractions import Fraction
 
 import numpy as np
@@ -89,3 +90,15 @@ def test_bad_sizes():
     A, H = RandomVariable("A"), RandomVariable("H", range(200))
     with pytest.raises(TooLargeError, match="200 paths"):
         QuantumFullJointModel([1 / 400] * 400, A, H).prior(A.eq(True)).derivation()
+
+
+def test_a_pickled_derivation_keeps_its_steps():
+    dentist = datasets.dentist()
+    explained = dentist.explain(dentist["Cavity"].eq(True), dentist["Catch"].eq(True))
+    for derivation in (
+        explained,
+        derive_union(2),
+        derive_union(n),
+        next(quantities()).derivation(),
+    ):
+        assert str(pickle.loads(pickle.dumps(derivation))) == str(derivation)

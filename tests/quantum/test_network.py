@@ -2,6 +2,7 @@ from itertools import pairwise
 
 import numpy as np
 import pytest
+import sympy
 from oracle import interfering, joint_of, random_network, random_variables
 from pytest import approx
 from scipy.optimize import approx_fprime
@@ -161,3 +162,25 @@ def test_local_phases_with_cancelling_and_impossible_evidence():
     with pytest.raises(AimaqError, match="normaliser"):
         p.evaluate(cancelling)
     assert p.evaluate([cancelling, [0] * 6]) == approx([np.nan, 0.3], nan_ok=True)
+
+
+def test_local_phases_cancel_within_the_evidence():
+    A, S = RandomVariable("A"), RandomVariable("S", ["u", "v", "w"])
+    model = QuantumBayesianNetwork([CPT(A, [0.5, 0.5]), CPT(S, [[0.2, 0.3, 0.5]] * 2, A)], "local")
+    p, angles = model.posterior(S.eq("u"), S.ne("w")), [0, 0, np.pi, 3 * np.pi, 0, 0, 0, 0]
+    with pytest.raises(AimaqError, match="normaliser"):
+        p.evaluate(angles)
+    assert np.isnan(p.evaluate([angles, angles])).all()
+
+
+def test_symbols_are_checked_against_the_whole_model():
+    A, B, C = map(RandomVariable, "ABC")
+    x = sympy.Symbol("x")
+    cpts = [CPT(A, [0.5, 0.5]), CPT(B, [x, 1 - x, 0.5, 0.5], A), CPT(C, [0.9, 0.1, 0.2, 0.8], B)]
+    model = QuantumBayesianNetwork(cpts)
+    table = model.posterior_distribution(C, A).subs(x=0.3, theta_1=0, theta_2=1)
+    assert table.values == approx(
+        model.subs(x=0.3).posterior_distribution(C, A).evaluate([0, 1]).values
+    )
+    with pytest.raises(AimaqError, match="between 0 and 1"):
+        model.posterior(C.eq(True), B.eq(True)).subs(x=7)

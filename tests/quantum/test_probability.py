@@ -98,7 +98,7 @@ def test_symbolic_tables():
     assert model.subs(x=0.68).prior(Second.eq("play")).classical == approx(0.59)
     with pytest.raises(AimaqError, match="symbols x"):
         q.bounds()
-    with pytest.raises(AimaqError, match="probability"):
+    with pytest.raises(AimaqError, match="a probability lies between"):
         q.subs(x=2)
 
 
@@ -156,3 +156,12 @@ def test_results_pickle():
     bounds = pickle.loads(pickle.dumps(p.bounds()))
     assert bounds == p.bounds() and bounds.certified
     assert pickle.loads(pickle.dumps(p.maximize())).value == p.maximize().value
+
+
+def test_names_and_solutions_stand_for_symbols_and_angles():
+    assert p.diff("theta_1", 2) == p.diff(sympy.Symbol("theta_1"), 2) == p.expr.diff(p.phases[0], 2)
+    with pytest.raises(AimaqError, match="no symbol"):
+        p.diff("phi")
+    assert p.evaluate(p.solve(0.42)) == approx(0.42)
+    assert 0.42 in p.bounds() and 0.4 not in p.bounds()
+    assert "0.583095 " in p.latex()
