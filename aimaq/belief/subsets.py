@@ -1,6 +1,6 @@
 """Sums over sets, which are bit masks here: machine integers, or Python's for a large frame."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from functools import lru_cache, reduce
 
 import numpy as np
@@ -109,23 +109,34 @@ def intersections(a: Masses, b: Masses, n: int) -> Masses:
             check_size(3**n, "This combination", ADVICE, MAX_PAIRS, "products")
             return _focal(_without_subtraction(x[:, None], y[:, None])[:, 0])
 
-    by_count = n <= MAX_DENSE_BITS and 2**n <= 16 * pairs + 4096
-    every, found = np.zeros(2**n if by_count else 0), (sets[:0], masses[:0])
-    for rows in row_chunks(sets, other_sets, masses):
-        meets = (sets[rows, None] & other_sets).ravel()
-        products = (masses[rows, None] * other_masses).ravel()
-        if by_count:
-            np.add.at(every, meets, products)
-        else:
-            found = merged(np.append(found[0], meets), np.append(found[1], products))
-            check_size(
-                len(found[0]),
-                "This combination",
-                "Use a coarser frame.",
-                MAX_FOCAL_SETS,
-                "focal sets",
-            )
-    return _focal(every) if by_count else found
+    chunks = (
+        ((sets[rows, None] & other_sets).ravel(), (masses[rows, None] * other_masses).ravel())
+        for rows in row_chunks(sets, other_sets, masses)
+    )
+    if n > MAX_DENSE_BITS or 2**n > 16 * pairs + 4096:
+        return _gathered(chunks)
+    every = np.zeros(2**n)
+    for meets, products in chunks:
+        np.add.at(every, meets, products)
+    return _focal(every)
+
+
+def _gathered(chunks: Iterable[Masses]) -> Masses:
+    """The chunks, merged whenever those that wait have outgrown what is merged already."""
+    parts: list[Masses] = []
+
+    def merge() -> Masses:
+        found = merged(*map(np.concatenate, zip(*parts, strict=True)))
+        check_size(
+            len(found[0]), "This combination", "Use a coarser frame.", MAX_FOCAL_SETS, "focal sets"
+        )
+        return found
+
+    for chunk in chunks:
+        parts.append(chunk)
+        if len(parts) > 1 and sum(len(sets) for sets, _ in parts) > 3 * len(parts[0][0]):
+            parts = [merge()]
+    return merge()
 
 
 def _pair_by_pair(a: Masses, b: Masses) -> Masses:

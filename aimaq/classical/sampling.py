@@ -57,6 +57,8 @@ def sample(network: BayesianNetwork, samples: int = 10_000, seed: int = 0) -> di
     `pandas.DataFrame` takes the result as it is.
     """
     cpts = _relevant(network, network.representation)
+    check_count(samples, "samples")
+    check_size(samples * len(cpts), "The table of samples", "Draw it in parts, with other seeds.")
     worlds, _ = _weighted_sample(cpts, {}, samples, np.random.default_rng(seed))
     columns = {}
     for variable in network.representation:

@@ -156,7 +156,7 @@ def tidy(value: Number) -> Number:
         return scalar(value)
     import sympy
 
-    if sympy.count_ops(value) > 200:
+    if len(value.free_symbols) > 16 or sympy.count_ops(value) > 200:  # factoring could take hours
         return value
     forms = [value, sympy.expand(value, power_exp=False)]
     if value.has(sympy.sin, sympy.cos):
@@ -210,14 +210,13 @@ def close(a: Array, b: Array) -> Array:
 def _same(a: Number, b: Number) -> bool:
     if not is_sympy(a - b):
         return bool(a == b)
-    import sympy
-
-    if (a - b).has(sympy.Float):  # rounding hides an identity, but not its value at a generic point
-        symbols = sorted(to_sympy(a).free_symbols | to_sympy(b).free_symbols, key=str)
-        point = dict(zip(symbols, np.random.default_rng(0).random(len(symbols)), strict=True))
-        x, y = (complex(to_sympy(side).subs(point)) for side in (a, b))
-        return abs(x - y) <= 1e-9 * abs(y)
-    return bool(sympy.simplify(a - b) == 0)
+    # Two formulas that agree at a generic point are the same. That needs no simplifying.
+    a, b = to_sympy(a), to_sympy(b)
+    symbols = sorted(a.free_symbols | b.free_symbols, key=str)
+    draws = np.random.default_rng(0).integers(1, 2**30, len(symbols))
+    point = {s: to_sympy(Fraction(int(x), 2**30)) for s, x in zip(symbols, draws, strict=True)}
+    x, y = (side.xreplace(point).evalf(50) for side in (a, b))
+    return bool(abs(x - y) <= (1e-9 if is_rounded(a) or is_rounded(b) else 1e-40) * abs(y))
 
 
 def _cannot_be_probability(value: Number) -> bool:

@@ -85,8 +85,9 @@ class Query:
             else:
                 model._check_variables(variable.scope)
         self._read(self.phi, self.wanted, self.axes)
-        if self.given_axes:
-            self.axes += [axis for axis in self.given_axes if axis not in self.axes]
+        if self.axes or self.given_axes:
+            self.given_axes = list(dict.fromkeys(self.given_axes))
+            self.axes = list(dict.fromkeys(self.axes + self.given_axes))
 
     def _read(self, terms: Any, conditions: list[Proposition], axes: list[RandomVariable]) -> None:
         for term in terms:
@@ -100,8 +101,7 @@ class Query:
                 self._read(term.parts, conditions, axes)
             elif isinstance(term, RandomVariable):
                 self._ask(term.scope)
-                if term not in axes:
-                    axes.append(term)
+                axes.append(term)
             else:
                 self._ask(scope_of([term]))
                 self._read(term.unbound_scope, conditions, axes)

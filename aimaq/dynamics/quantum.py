@@ -1,7 +1,8 @@
 """The quantum dynamical model of Pothos & Busemeyer (2009)."""
 
 import math
-from functools import cached_property
+from collections.abc import Sequence
+from functools import cached_property, partial
 from typing import Any
 
 import numpy as np
@@ -9,13 +10,34 @@ import numpy as np
 from aimaq.core import numbers
 from aimaq.core.display import Sheet
 from aimaq.core.errors import AimaqError
+from aimaq.core.grid import Grid
 from aimaq.core.numbers import Array, Number
 from aimaq.core.variable import RandomVariable
 from aimaq.dynamics.model import DynamicalFamily, DynamicalModel, check_binary
 from aimaq.dynamics.process import as_parameter
+from aimaq.fitting.family import Predictor, by_differences
+from aimaq.fitting.joint import outcomes_of_worlds
+from aimaq.fitting.observed import ObservedTable
 
 # Turns each belief toward the action that agrees with it: cognitive dissonance.
 _DISSONANCE = np.array([[1, 0, 1, 0], [0, -1, 0, 1], [1, 0, -1, 0], [0, 1, 0, 1]]) / -math.sqrt(2)
+
+
+def _hamiltonian(first: Array, second: Array, gamma: Array) -> Array:
+    """H for the pulls under the two beliefs. The arguments may be arrays of one shape."""
+    hamiltonian = np.multiply.outer(gamma, _DISSONANCE)
+    for i, mu in [(0, first), (2, second)]:
+        block = np.multiply.outer(mu, [[1, 0], [0, -1]]) + np.array([[0, 1], [1, 0]])
+        hamiltonian[..., i : i + 2, i : i + 2] += block / np.hypot(1, mu)[..., None, None]
+    return np.asarray(hamiltonian)
+
+
+def _evolved(hamiltonian: Array, beliefs: Array, time: Any) -> Array:
+    """The probabilities of belief x action after `time`, for each row of `beliefs`."""
+    energies, vectors = np.linalg.eigh(hamiltonian)
+    start = np.sqrt(beliefs / 2).repeat(2, axis=-1)
+    end = (start @ vectors * np.exp(-1j * time * energies)[..., None, :]) @ vectors.mT
+    return np.asarray(abs(end).reshape(*end.shape[:-1], 2, 2) ** 2)
 
 
 class QuantumDynamicalModel(DynamicalModel):
@@ -57,17 +79,12 @@ class QuantumDynamicalModel(DynamicalModel):
     @cached_property
     def hamiltonian(self) -> Array:
         """H, over belief x action with the action fastest."""
-        *pulls, gamma = numbers.as_floats(np.array([*self.mu, self.gamma]), "The evolution")
-        hamiltonian = gamma * _DISSONANCE
-        for block, mu in zip((slice(0, 2), slice(2, 4)), pulls, strict=True):
-            hamiltonian[block, block] += np.array([[mu, 1], [1, -mu]]) / math.hypot(1, mu)
-        return numbers.read_only(hamiltonian)
+        values = numbers.as_floats(np.array([*self.mu, self.gamma]), "The evolution")
+        return numbers.read_only(_hamiltonian(*values))
 
     def _state_probabilities(self, beliefs: Array, time: Number) -> Array:
-        energies, vectors = np.linalg.eigh(self.hamiltonian)
-        start = np.sqrt(numbers.as_floats(beliefs, "The evolution") / 2).repeat(2, axis=1)
-        turns = np.exp(-1j * energies * numbers.as_floats(np.array(time), "The evolution"))
-        return np.asarray(abs((start @ vectors * turns) @ vectors.T).reshape(-1, 2, 2) ** 2)
+        beliefs, time = (numbers.as_floats(np.asarray(x), "The evolution") for x in (beliefs, time))
+        return _evolved(self.hamiltonian, beliefs, time)
 
     def _sheet(self) -> Sheet:
         if not self.free_symbols:
@@ -85,7 +102,7 @@ class QuantumDynamicalFamily(DynamicalFamily):
     Predictions oscillate in gamma, which runs from -10 to 10. Give the `prior` if it is known.
     """
 
-    starts = 32
+    starts = 64
 
     def __init__(
         self,
@@ -105,3 +122,24 @@ class QuantumDynamicalFamily(DynamicalFamily):
     def _model(self, prior: Array, parameters: Array) -> QuantumDynamicalModel:
         mu = parameters[0], parameters[-2]
         return QuantumDynamicalModel(self.belief, self.action, prior, mu, parameters[-1], self.time)
+
+    def predictor(self, tables: Sequence[ObservedTable]) -> Predictor:
+        model = self.model(np.full(len(self.parameter_names), 0.5))
+        worlds, contexts = Grid(model.representation, {}), []
+        for table in tables:
+            query, grid, membership = table.outcomes(model)
+            contexts.append(
+                (self.belief in query.asked, membership @ outcomes_of_worlds(worlds, grid))
+            )
+        return partial(by_differences, partial(self._predict, contexts), self._limits())
+
+    def _predict(self, contexts: Sequence[tuple[bool, Array]], points: Array) -> Array:
+        """A context says whether it measures the belief, and which worlds are in its cells."""
+        n = len(self._beliefs.parameter_names)
+        priors = self._beliefs._joint(points[:, :n])[0]
+        hamiltonians = _hamiltonian(points[:, n], points[:, -2], points[:, -1])
+        measured = priors[..., None] * _evolved(hamiltonians, np.eye(2), self.time).sum(axis=-2)
+        alone = _evolved(hamiltonians, priors[:, None], self.time)
+        return np.hstack(
+            [(measured if known else alone).reshape(-1, 4) @ cells.T for known, cells in contexts]
+        )

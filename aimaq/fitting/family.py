@@ -2,6 +2,7 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Mapping, Sequence
+from contextlib import suppress
 from functools import partial
 from typing import Any, Self
 
@@ -64,7 +65,16 @@ class Family(Immutable, ABC):
         returns a second one, which gives the derivatives of some of those rows, with the axes
         (point, cell, parameter). This default builds each model, and takes differences.
         """
-        return partial(_by_differences, self, tables)
+        return partial(by_differences, partial(self._predictions, tables), self._limits())
+
+    def _predictions(self, tables: Sequence[ObservedTable], points: Array) -> Array:
+        """The tables' cells for each point, or NaN where it has no model."""
+        predictions = np.full((len(points), sum(len(t.proportions) for t in tables)), np.nan)
+        for row, point in zip(predictions, points, strict=True):
+            with suppress(AimaqError):
+                model = self.model(point)
+                row[:] = np.concatenate([t.predicted_by(model).values.ravel() for t in tables])
+        return predictions
 
     def _vector(self, parameters: Any) -> Array:
         """Parameters in order or by name, as an array."""
@@ -92,31 +102,23 @@ class Family(Immutable, ABC):
         return html_text(repr(self), "code")
 
 
-def _by_differences(
-    family: Family, tables: Sequence[ObservedTable], points: Array
+def by_differences(
+    predict: Callable[[Array], Array], limits: Array, points: Array
 ) -> tuple[Array, Slopes]:
-    low, high = family._limits()
+    """A `predictor` from a function without derivatives, which is NaN where it has no value."""
+    weights, n = predict(points), points.shape[1]
 
-    def predict(point: Array) -> Array:
-        try:
-            model = family.model(point)
-            return np.concatenate([table.predicted_by(model).values.ravel() for table in tables])
-        except AimaqError:
-            return np.full(sum(len(table.proportions) for table in tables), np.nan)
-
-    def slope(point: Array, centre: Array, k: int) -> Array:
-        sides = []
-        for sign in (-1, 1):
-            moved = point.copy()
-            moved[k] = np.clip(point[k] + sign * STEP * max(1, abs(point[k])), low[k], high[k])
-            there = predict(moved)
-            sides.append((point[k], centre) if np.isnan(there).any() else (moved[k], there))
-        (x0, y0), (x1, y1) = sides
-        return np.asarray((y1 - y0) / (x1 - x0 or 1))
+    def side(rows: Array, sign: int) -> tuple[Array, Array]:
+        """Each parameter moved by itself, as far as it can go, and the weights there."""
+        start = points[rows]
+        moved = (start + sign * STEP * np.maximum(abs(start), 1)).clip(*limits)
+        trials = np.where(np.eye(n, dtype=bool), moved[:, None], start[:, None])
+        there = predict(trials.reshape(len(rows) * n, n)).reshape(len(rows), n, weights.shape[1])
+        stuck = np.isnan(there.sum(axis=2))
+        return np.where(stuck, start, moved), np.where(stuck[..., None], weights[rows, None], there)
 
     def slopes(rows: Array) -> Array:
-        columns = [[slope(points[i], weights[i], k) for k in range(len(low))] for i in rows]
-        return np.reshape(columns, (len(rows), len(low), weights.shape[1])).transpose(0, 2, 1)
+        (x0, y0), (x1, y1) = side(rows, -1), side(rows, +1)
+        return np.asarray(((y1 - y0) / np.where(x1 > x0, x1 - x0, 1)[..., None]).mT)
 
-    weights = np.array([predict(point) for point in points])
     return weights, slopes

@@ -1,7 +1,6 @@
 """The Bayesian Interchange Format, as specified by Cozman and as bnlearn and aGrUM write it."""
 
 import json
-import math
 import re
 from collections.abc import Container, Iterator, Sequence
 from fractions import Fraction
@@ -13,7 +12,6 @@ from aimaq.classical.cpt import CPT
 from aimaq.classical.network import BayesianNetwork
 from aimaq.core import numbers
 from aimaq.core.errors import AimaqError, listing
-from aimaq.core.grid import shape_of
 from aimaq.core.variable import RandomVariable
 from aimaq.formats.declarations import Declarations, row_name
 from aimaq.formats.source import Source
@@ -24,7 +22,7 @@ EXACT = "property aimaq_exact = "
 
 _NOISE = re.compile(
     r'"([^"\n]*)"|//[^\n]*|/\*.*?(?:\*/|\Z)'
-    r'|property(?<![^\s;{}]property)\s++(?!aimaq_)(?:"[^"\n]*"|\([^(){};]*\)|[^(){};])*+;',
+    r'|property(?<![^\s;{}]property)\s++(?!aimaq_)(?:"[^"\n]*"|\([^(){};]*\)|[^(){};]){0,300}+;',
     re.DOTALL,
 )
 _BLOCK = re.compile(
@@ -111,7 +109,7 @@ def _read_table(
     line, body = source.line(block.start()), block["body"]
     name, *parent_names = _family(source, block["family"], states)
     family = found.family(line, [*parent_names, name])
-    size, n_rows = family[-1].size, math.prod(found.at(line, shape_of, family)[:-1])
+    size, n_rows = family[-1].size, found.reserve(line, family) // family[-1].size
     offsets = [states[parent] for parent in parent_names]
     # Most files spell their rows alike, and can skip the parsing of each name.
     usual = (

@@ -12,7 +12,7 @@ from aimaq.classical.cpt import CPT
 from aimaq.classical.network import BayesianNetwork
 from aimaq.core.display import shorten
 from aimaq.core.domain import Domain, as_domain
-from aimaq.core.errors import AimaqError, TooLargeError, listing
+from aimaq.core.errors import AimaqError, TooLargeError, check_size, listing
 from aimaq.core.grid import assignment_at, describe, shape_of
 from aimaq.core.numbers import PRINTED_ROUNDING, ROUNDING_THRESHOLD, read_only
 from aimaq.core.table import check_distinct
@@ -20,6 +20,8 @@ from aimaq.core.variable import RandomVariable
 from aimaq.decision.diagram import InfluenceDiagram
 from aimaq.decision.nodes import Decision, Utility
 from aimaq.formats.source import FormatError, error_at
+
+MAX_ENTRIES = 2**24
 
 T = TypeVar("T")
 
@@ -39,6 +41,7 @@ class Declarations:
         """Whether rows are normalised whatever their total."""
         self.exact: dict[str, list[Fraction]] = {}
         """Fractions that stand for the tables of these names."""
+        self._entries = 0
         self._domains: dict[str, Domain] = {}
         self.variables: dict[str, RandomVariable] = {}
         self.kinds: dict[str, str] = {}
@@ -114,6 +117,14 @@ class Declarations:
         if len(set(names)) < len(names):
             self.at(line, check_distinct, family)
         return family
+
+    def reserve(self, line: int, family: Sequence[RandomVariable]) -> int:
+        """The size of a table that is about to be filled. A short `default` can ask for a lot."""
+        self._entries += (size := math.prod([variable.size for variable in family]))
+        if self._entries > MAX_ENTRIES:
+            advice = "Give its variables fewer parents."
+            self.at(line, check_size, self._entries, "The network", advice, MAX_ENTRIES, "entries")
+        return size
 
     def check_count(
         self, line: int, name: str, found: int, variables: Sequence[RandomVariable]

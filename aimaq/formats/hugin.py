@@ -6,7 +6,7 @@ from pathlib import Path
 from aimaq.formats.declarations import Declarations
 from aimaq.formats.source import Source
 
-_NOISE = re.compile(r'"((?:[^"\\]|\\.)*+)"|%[^\n]*', re.DOTALL)
+_NOISE = re.compile(r'"((?:[^"\\]|\\.)*+)(?:"|\Z)|%[^\n]*', re.DOTALL)
 _BLOCK = re.compile(
     r"(?<!\w)(?:net|(?P<continuous>continuous\s++)?(?P<kind>node|decision|utility)\s++(?P<name>[^\s{}]++)"
     r"|potential\s*+\((?P<family>[^(){}]*+)\))\s*+\{(?P<body>[^{}]*+)\}"

@@ -136,7 +136,7 @@ class InterferenceFamily(Family):
         """A context holds its cells' outcomes, their worlds, and the phase of each world."""
         n_joint = len(self._joint.parameter_names)
         joint, log_slopes = self._joint._joint(points[:, :n_joint])
-        phasors = [np.sqrt(joint) * np.exp(1j * points @ turns.T) for _, _, turns in contexts]
+        phasors = [np.sqrt(joint) * np.exp(1j * (points @ turns.T)) for _, _, turns in contexts]
         sums = [z @ paths.T for z, (_, paths, _) in zip(phasors, contexts, strict=True)]
 
         def slopes(rows: Array) -> Array:
@@ -147,9 +147,10 @@ class InterferenceFamily(Family):
                 pull = z[rows] * (
                     amplitudes[rows].conj() @ paths
                 )  # each world times its outcome's conjugate
-                change = -2 * pull.imag[..., None] * turns
-                change[..., :n_joint] = pull.real[..., None] * log_slopes[rows]
-                parts.append(membership @ paths @ change)
+                by_cell = (membership @ paths) * pull[:, None]
+                change = -2 * by_cell.imag @ turns
+                change[..., :n_joint] = by_cell.real @ log_slopes[rows]
+                parts.append(change)
             return np.concatenate(parts, axis=1)
 
         weights = [

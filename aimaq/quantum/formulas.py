@@ -3,12 +3,13 @@
 from collections.abc import Sequence
 from functools import cmp_to_key, lru_cache
 from itertools import combinations
+from typing import Any
 
 import numpy as np
 import sympy
 
 from aimaq.core.errors import check_size
-from aimaq.core.numbers import Array, Expr, to_sympy
+from aimaq.core.numbers import Array, Expr, each, to_sympy
 from aimaq.quantum.amplitudes import Amplitudes, SharedAmplitudes
 
 MAX_EXPANDED_PATHS = 128
@@ -61,17 +62,22 @@ def expanded(amplitudes: Amplitudes, weights: Array, phases: Sequence[Expr]) -> 
             (strengths[j, k], _cos(theta[j], theta[k])) for j, k in pairs if strengths[j, k] != 0
         ]
     classical = to_sympy(weights[rows].astype(object) @ amplitudes.classical[rows].astype(object))
-    if (
-        floats
-        and classical != 0
-        and len({cos for _, cos in terms if cos.func is sympy.cos}) == len(terms)
-    ):
-        # No terms can merge, so sympy's own form is a matter of sorting, and many times quicker.
-        products = [sympy.Mul(sympy.Float(x), cos, evaluate=False) for x, cos in terms]
-        products.sort(key=cmp_to_key(sympy.Basic.compare))
-        return sympy.Add(classical, *products, evaluate=False), sympy.Add(*products, evaluate=False)
-    interference = sympy.Add(*(to_sympy(x) * cos for x, cos in terms))
-    return classical + interference, interference
+    return _linear(classical, terms)
+
+
+def _linear(constant: Expr, terms: Sequence[tuple[Any, Expr]]) -> tuple[Expr, Expr]:
+    """A sum of numbers times waves: with the `constant`, and without it."""
+    plain = {
+        wave for x, wave in terms if isinstance(x, float) and wave.func in (sympy.cos, sympy.sin)
+    }
+    if len(plain) < len(terms) or not constant.is_Number:
+        total = sympy.Add(*(to_sympy(x) * wave for x, wave in terms))
+        return constant + total, total
+    # No terms can merge, so sympy's own form is a matter of sorting, and many times quicker.
+    products = [sympy.Mul(sympy.Float(x), wave, evaluate=False) for x, wave in terms]
+    products.sort(key=cmp_to_key(sympy.Basic.compare))
+    total = sympy.Add(*products, evaluate=False)
+    return total if constant.is_zero else sympy.Add(constant, *products, evaluate=False), total
 
 
 def _strengths(joint: Array, weights: Array) -> Array:
@@ -106,8 +112,14 @@ def compact(amplitudes: Amplitudes, phases: Sequence[Expr]) -> list[Expr]:
             waves = [
                 [f(x, evaluate=not x.is_Symbol) for x in theta] for f in (sympy.cos, sympy.sin)
             ]
-        lengths = {h: sympy.sqrt(to_sympy(p)) for h, p in enumerate(row) if p != 0}
-        parts = (sympy.Add(*(length * wave[h] for h, length in lengths.items())) for wave in waves)
+        live = np.flatnonzero(row != 0)
+        roots = (
+            np.sqrt(row[live])
+            if row.dtype != object
+            else each(lambda p: sympy.sqrt(to_sympy(p)), row[live])
+        )
+        pairs = list(zip(roots.tolist(), live, strict=True))
+        parts = (_linear(sympy.S.Zero, [(x, wave[h]) for x, h in pairs])[1] for wave in waves)
         intensities.append(sympy.Add(*(_power(part, 2) for part in parts)))
     return intensities
 

@@ -150,3 +150,11 @@ def test_a_users_weights_are_checked():
     for result in ([1, 2, 3], [1, -1], [np.nan, 1]):
         with pytest.raises(AimaqError, match=r"Broken\.weights"):
             Broken(result).prior(A.eq(True))
+
+
+def test_a_table_of_many_symbols_is_not_factored():
+    variables, symbols = [RandomVariable(f"X{i}") for i in range(7)], sympy.symbols("p:128")
+    model = FullJointDistributionModel(symbols, *variables)
+    x, y = (variable.eq(True) for variable in variables[:2])
+    assert model.posterior(y, x) == sum(symbols[:32]) / sum(symbols[:64])
+    assert not model.independent(x, y)

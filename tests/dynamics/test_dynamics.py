@@ -16,6 +16,7 @@ from aimaq.dynamics import (
     QuantumDynamicalModel,
 )
 from aimaq.fitting import JointFamily, ObservedTable, fit
+from aimaq.fitting.problem import Problem
 
 townsend = datasets.categorisation_studies()["Townsend et al. 2000, narrow"]
 Category, Action = townsend.category, townsend.action
@@ -175,3 +176,12 @@ def test_the_markov_family_does_no_better_than_one_joint():
     tables = townsend.tables(n=1000)
     markov, joint = fit(FAMILIES[0], tables), fit(JointFamily(Category, Action), tables)
     assert (markov.g2, markov.df) == (approx(joint.g2), joint.df)
+
+
+@pytest.mark.parametrize("options", [{}, {"shared_mu": True, "prior": [0.3, 0.7]}])
+def test_the_quantum_familys_fast_predictions_are_its_models(options):
+    family = QuantumDynamicalFamily(Category, Action, **options)
+    tables = [*townsend.tables(), ObservedTable([1, 1], Category, given=attack)]
+    problem = Problem(family, tables, {})
+    points = problem.draw(np.random.default_rng(0), 3)
+    assert problem.predict(points)[0] == approx(family._predictions(tables, points))
