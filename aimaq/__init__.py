@@ -2,9 +2,6 @@
 
 from typing import TYPE_CHECKING
 
-from aimaq.classical.full_joint import FullJointDistributionModel
-from aimaq.classical.model import ClassicalModel
-from aimaq.core.derivation import Derivation
 from aimaq.core.domain import (
     ArbitraryTokenDomain,
     BooleanDomain,
@@ -82,7 +79,10 @@ _SUBPACKAGES = [
 
 if TYPE_CHECKING:
     from aimaq.classical.cpt import CPT
+    from aimaq.classical.full_joint import FullJointDistributionModel
+    from aimaq.classical.model import ClassicalModel
     from aimaq.classical.network import BayesianNetwork
+    from aimaq.core.derivation import Derivation
     from aimaq.decision.diagram import InfluenceDiagram
     from aimaq.decision.nodes import Decision, Utility
     from aimaq.decision.quantum import QuantumInfluenceDiagram
@@ -95,6 +95,9 @@ else:
         __name__,
         {
             "classical.cpt": "CPT",
+            "classical.full_joint": "FullJointDistributionModel",
+            "classical.model": "ClassicalModel",
+            "core.derivation": "Derivation",
             "classical.network": "BayesianNetwork",
             "decision.diagram": "InfluenceDiagram",
             "decision.nodes": "Decision Utility",

@@ -1,8 +1,10 @@
 """Full joint models, classical and quantum: python benchmarks/full_joint.py"""
 
+import compileall
 import tracemalloc
 from functools import partial
 from itertools import combinations, product
+from pathlib import Path
 
 import lea
 import numpy as np
@@ -12,6 +14,7 @@ from harness import duel, heading, in_new_process, race, report
 from quantum_mind.families.qlbn.models import BayesNet, quantum_like_marginal
 from scipy.optimize import differential_evolution
 
+import aimaq
 from aimaq import (
     FullJointDistributionModel,
     QuantumBayesianNetwork,
@@ -76,10 +79,11 @@ def quantum_query():
     angles, Last = rng.uniform(0, 2 * np.pi, 1024), model[names[-1]]
     duel(
         "Quantum query and evaluation, 1,024 paths | quantum-mind",
-        lambda: [model.prior(Last.eq(0)).evaluate(angles) for _ in range(5)],
-        lambda: [quantum_like_marginal(peer, names[-1], phases=angles)[0] for _ in range(5)],
+        lambda: [model.prior(Last.eq(0)).evaluate(angles) for _ in range(20)],
+        lambda: [quantum_like_marginal(peer, names[-1], phases=angles)[0] for _ in range(20)],
         target=150,
-        per=5,
+        per=20,
+        seconds=5,
     )
 
 
@@ -185,12 +189,12 @@ def formulas():
 
 
 def start_up():
-    report(
-        "import aimaq | import numpy",
-        in_new_process("import aimaq", runs=15),
-        in_new_process("import numpy", runs=15),
-        1 / 1.5,
-    )
+    compileall.compile_dir(Path(aimaq.__file__).parent, quiet=1)  # as installing it does
+    numpy_time = in_new_process("import numpy", runs=15)
+    for statement in ("import aimaq", "from aimaq import *"):
+        report(
+            f"{statement} | import numpy", in_new_process(statement, runs=15), numpy_time, 1 / 1.5
+        )
     setup = """
 import sympy, aimaq
 net = aimaq.QuantumBayesianNetwork.from_model(aimaq.datasets.burglar_alarm())

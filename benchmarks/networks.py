@@ -43,6 +43,7 @@ def evidence(net, observations):
 def forget(net):
     """The network, with no plan left from earlier queries."""
     net._engine._jobs.clear()
+    vars(net._engine).pop("whole", None)
     return net
 
 
@@ -64,13 +65,13 @@ def queries(name, net, bn, rng, same_variables):
         answers, last = [], None
         for query, seen in asked:
             engine = make()
-            if engine is last and engine.hardEvidenceNodes() == set(map(bn.idFromName, seen)):
+            if last and last[0] is engine and last[1:] == (query, seen.keys()):
                 engine.updateEvidence(seen)
             else:
                 engine.setEvidence(seen)
                 engine.setTargets({query})
             answers.append(engine.posterior(query)[0])
-            last = engine
+            last = engine, query, seen.keys()
         return answers
 
     ours(net)

@@ -9,16 +9,18 @@ import numpy as np
 
 from aimaq.classical import ordering
 from aimaq.classical.cpt import CPT
-from aimaq.classical.elimination import SEARCH_COST, Plan, at, best_plan, code
+from aimaq.classical.elimination import SEARCH_COST, Plan, at, best_plan, code, place
 from aimaq.classical.graph import Dag, closure
-from aimaq.classical.semirings import EXACT, FLOATS, LOGS, MAXIMA, SMALL, logarithm
+from aimaq.classical.semirings import EXACT, FLOATS, LOGS, MAXIMA, logarithm
 from aimaq.core import numbers
+from aimaq.core.grid import marginalize
 from aimaq.core.numbers import Array
 
 # No table on the way holds a number above 1, so whatever underflows is below 1e-308, and cannot
 # matter to a total above this. A smaller total is worked out again in logarithms.
 SAFE = 1e-200
 MAX_PLANS = 512
+TINY = 1024  # worlds
 
 
 class Scaled(NamedTuple):
@@ -54,6 +56,7 @@ class Engine:
             self.tables[node] = cpt.values.squeeze()
         self.graph = Dag(parents)
         self.ring = EXACT if cpts[0].values.dtype == object else FLOATS
+        self.is_tiny = len(cpts) <= 10 and math.prod(self.sizes.values()) <= TINY
         self._jobs: dict[tuple[object, ...], list[Job]] = {}
 
     def zeros(self, shape: Sequence[int]) -> Array:
@@ -66,7 +69,7 @@ class Engine:
     @cached_property
     def ranks(self) -> dict[str, int]:
         """One good order for the whole network, which most queries can borrow."""
-        if len(self.sizes) < 10 and math.prod(self.sizes.values()) <= SMALL:  # any order will do
+        if self.is_tiny:  # any order will do
             return {node: rank for rank, node in enumerate(reversed(self.graph.order))}
         return ordering.greedy_ranks(self.scopes.values(), "", self.sizes, ordering.fill)
 
@@ -75,9 +78,33 @@ class Engine:
         return {node for node, table in self.tables.items() if not (table != 0).all()}
 
     @cached_property
+    def entries(self) -> Array:
+        """All the tables, one after another."""
+        return np.concatenate([table.ravel() for table in self.tables.values()])
+
+    @cached_property
     def log_minima(self) -> dict[str, float]:
         """The logarithm of each table's smallest entry above 0."""
-        return {node: math.log(t.min(where=t > 0, initial=1)) for node, t in self.tables.items()}
+        least = np.where(self.entries > 0, self.entries, 1)
+        starts = np.cumsum([0, *(table.size for table in self.tables.values())])[:-1]
+        return dict(
+            zip(self.tables, np.log(np.minimum.reduceat(least, starts)).tolist(), strict=True)
+        )
+
+    @cached_property
+    def whole(self) -> Array | None:
+        """The full joint, if it is so small that summing it is quicker than making a plan."""
+        if self.ring is EXACT or not self.is_tiny:
+            return None
+        operands = [
+            x
+            for node, table in self.tables.items()
+            for x in (table, list(map(place, self.scopes[node])))
+        ]
+        joint = np.einsum(*operands, list(map(place, self.varying(self.sizes))), order="C")
+        if np.count_nonzero(joint < SAFE) and sum(self.log_minima.values()) < math.log(SAFE):
+            return None
+        return numbers.read_only(np.reshape(joint, list(self.sizes.values())))
 
     def job(self, nodes: Iterable[str], keep: str, fixed: Collection[str]) -> Job:
         nodes, drop = list(nodes), dict.fromkeys(map(ord, fixed))
@@ -110,6 +137,9 @@ class Engine:
         `groups` numbers the cells that will be normalised together. Each gets a scale of its own,
         so that none underflows beside a far likelier one.
         """
+        if self.whole is not None:
+            axes = {place(node): offset for node, offset in fixed.items()}
+            return Scaled(marginalize(self.whole, list(map(place, keep)), axes))
         key = (keep, proportional, *fixed)
         if (jobs := self._jobs.get(key)) is None:
             nodes: Iterable[str] = self.graph.ancestors([*keep, *fixed])  # the others add up to 1

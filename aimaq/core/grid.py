@@ -52,6 +52,8 @@ def marginalize(values: Array, keep: Sequence[int], fixed: Mapping[int, int]) ->
 
     numpy sums slowly over many short axes. So neighbouring axes are merged, and summed by BLAS.
     """
+    if not fixed and len(keep) == values.ndim:
+        return values.transpose(keep)
     shape, by_blas = values.shape, values.dtype.char == "d"
     before, done, last = 1, 0, len(shape)
     for axis in sorted([*keep, *fixed, last]):
@@ -99,7 +101,8 @@ class Grid:
 
     def mask(self, conditions: Iterable[Proposition]) -> Array:
         """The outcomes in which all `conditions` hold."""
-        mask = np.ones(self.shape, bool)
+        mask = np.empty(self.shape, bool)
+        mask.fill(True)
         for condition in conditions:
             mask &= condition.mask(self)
         return mask

@@ -139,7 +139,7 @@ class ProbabilityModel(Immutable, Tabular, ABC):
     ) -> tuple[list[int], dict[int, int]]:
         """The arguments of `weights`, as the places to keep, and the offsets of those fixed."""
         places = self._places
-        keep = [places[variable] for variable in asked if variable not in assigned]
+        keep = [places[variable] for variable in asked if not assigned or variable not in assigned]
         return keep, {places[variable]: variable.offset(x) for variable, x in assigned.items()}
 
     def _check_variables(self, variables: Iterable[RandomVariable]) -> None:

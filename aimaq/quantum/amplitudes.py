@@ -143,7 +143,7 @@ class PathAmplitudes(Amplitudes):
     @cached_property
     def _aligned(self) -> Array:
         """The intensities when all paths point the same way."""
-        return np.asarray(self.lengths.sum(axis=1) ** 2)
+        return np.asarray(np.add.reduce(self.lengths, axis=1) ** 2)
 
     def nearly_cancelled(self, total: float) -> bool:
         return bool(total <= 1e-6 * self._aligned[self._aligned.argmax()])

@@ -19,7 +19,7 @@ from aimaq.core.grid import Grid
 from aimaq.core.numbers import Array, Expr
 from aimaq.core.variable import RandomVariable
 from aimaq.quantum.amplitudes import VANISHING, Amplitudes
-from aimaq.quantum.paths import Cells, Paths
+from aimaq.quantum.paths import Paths
 
 
 class LocalAmplitudes(Amplitudes):
@@ -34,13 +34,14 @@ class LocalAmplitudes(Amplitudes):
     def __init__(
         self,
         model: BayesianNetwork,
+        paths: Paths,
         grid: Grid,
         rows: Any,
         groups: Array | None,
         silent: Sequence[RandomVariable],
     ) -> None:
         self.model, self.grid, self.rows, self.groups = model, grid, rows, groups
-        self.silent, self.paths = tuple(silent), entries_of(model)
+        self.silent, self.paths = tuple(silent), paths
 
     @cached_property
     def _joint(self) -> Scaled:
@@ -89,8 +90,7 @@ class LocalAmplitudes(Amplitudes):
 
     @cached_property
     def _lengths(self) -> Array:
-        entries = np.concatenate([table.ravel() for table in self.model._engine.tables.values()])
-        return np.asarray(np.sqrt(numbers.as_floats(entries, "Numeric work")))
+        return np.asarray(np.sqrt(numbers.as_floats(self.model._engine.entries, "Numeric work")))
 
     @property
     def _in_logs(self) -> bool:
@@ -183,12 +183,6 @@ class LocalAmplitudes(Amplitudes):
 
     def subs(self, values: Mapping[Expr, Expr]) -> Amplitudes:
         return self._with(model=self._model_at(values))
-
-
-def entries_of(network: BayesianNetwork) -> Paths:
-    return Paths(
-        *(Cells((*cpt.parents, cpt.variable), range(cpt.values.size)) for cpt in network.cpts)
-    )
 
 
 def entries_used(network: BayesianNetwork, worlds: Grid) -> Iterator[Array]:

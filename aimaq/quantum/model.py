@@ -149,7 +149,7 @@ class QuantumModel(ProbabilityModel):
         """The amplitudes of the outcomes that satisfy the evidence, and their places."""
         rows = np.flatnonzero(grid.mask(query.given)) if query.given else slice(None)
         amplitudes = self._amplitudes(query, grid, rows) if not query.given or len(rows) else None  # type: ignore[arg-type]
-        if amplitudes is None or not amplitudes.can_occur:
+        if amplitudes is None or (query.evidence and not amplitudes.can_occur):
             raise query.impossible()
         return amplitudes, rows
 

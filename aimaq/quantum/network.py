@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Iterable
+from functools import cached_property
 from typing import Any, ClassVar, Self
 
 import numpy as np
@@ -12,8 +13,9 @@ from aimaq.core.grid import Grid
 from aimaq.core.numbers import Array
 from aimaq.core.query import Query
 from aimaq.quantum.amplitudes import Amplitudes
-from aimaq.quantum.local import LocalAmplitudes, entries_of, entries_used
+from aimaq.quantum.local import LocalAmplitudes, entries_used
 from aimaq.quantum.model import QuantumModel
+from aimaq.quantum.paths import Cells, Paths
 from aimaq.quantum.quantity import as_point
 
 MAX_OUTCOMES = 2**16  # with more, the observed variables are summed out along the graph
@@ -56,6 +58,11 @@ class QuantumBayesianNetwork(QuantumModel):
         """The tables, in the order of `representation`."""
         return self.classical.cpts
 
+    @cached_property
+    def _entries(self) -> Paths:
+        """What local phases belong to."""
+        return Paths(*(Cells(cpt.table.variables, range(cpt.values.size)) for cpt in self.cpts))
+
     def _grid(self, query: Query) -> Grid:
         free = (variable.size for variable in query.asked if variable not in query.assigned)
         if self.phases == "local" and query.observed and math.prod(free) > MAX_OUTCOMES:
@@ -66,12 +73,14 @@ class QuantumBayesianNetwork(QuantumModel):
         if self.phases != "local" or self._measures_all(query):
             return super()._amplitudes(query, grid, rows)
         silent = [v for v in query.asked if v not in grid.variables and v not in grid.assigned]
-        return LocalAmplitudes(self.classical, grid, rows, query.groups(grid), silent)
+        return LocalAmplitudes(
+            self.classical, self._entries, grid, rows, query.groups(grid), silent
+        )
 
     def _all_angles(self, angles: Any) -> Array:
         if self.phases != "local":
             return super()._all_angles(angles)
-        return np.array(as_point(angles, len(entries_of(self.classical))))
+        return np.array(as_point(angles, len(self._entries)))
 
     def _angles_for(self, query: Query, coherent: bool) -> Array:
         if self.phases == "local" and not coherent:

@@ -34,11 +34,14 @@ class Cells(NamedTuple):
 class Paths(Immutable, Sequence[Proposition]):
     """For each phase, its path, world or table entry. Each is built only when asked for."""
 
+    _blocks: tuple[Cells, ...]
+    _size: int
+
     def __init__(self, *blocks: Cells) -> None:
-        self._blocks = blocks
+        self.__dict__.update(_blocks=blocks, _size=sum([len(block.numbers) for block in blocks]))
 
     def __len__(self) -> int:
-        return sum([len(block.numbers) for block in self._blocks])
+        return self._size
 
     def __getitem__(self, index: Any) -> Any:
         place = range(len(self))[index]

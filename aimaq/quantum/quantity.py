@@ -34,7 +34,7 @@ def as_angles(angles: Any, n_phases: int) -> Array:
             f"{n_phases}) "
             "for many points: one angle for each phase. See .paths for what they belong to."
         )
-    if not np.isfinite(angles).all():
+    if np.count_nonzero(np.isfinite(angles)) < angles.size:
         raise AimaqError("The angles hold NaN or infinity, but expected finite radians.")
     return angles  # type: ignore[no-any-return]
 
@@ -139,7 +139,7 @@ class PhaseQuantity(Immutable):
         if not len(angles):
             return self._constant()
         intensities = self._amplitudes.intensities(angles[None])[0]
-        total = float(intensities.sum())
+        total = float(np.add.reduce(intensities))
         # Only near a cancellation can rounding hide that the phases drop out.
         if self._amplitudes.nearly_cancelled(total) and self.is_constant:
             return self._constant()
