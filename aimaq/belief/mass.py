@@ -14,7 +14,9 @@ from aimaq.core.domain import key
 from aimaq.core.errors import AimaqError, ImpossibleEvidenceError, listing
 from aimaq.core.immutable import Immutable
 from aimaq.core.numbers import Array, Number
+from aimaq.core.substitution import resolve, substitute
 from aimaq.core.table import ProbabilityTable, keys_of
+from aimaq.core.validity import check_distribution, improbable
 from aimaq.core.variable import RandomVariable
 
 
@@ -60,7 +62,7 @@ class MassFunction(Immutable, Tabular):
         values = numbers.as_array(list(masses.values()), "The list of masses")
         if values.ndim > 1:
             raise AimaqError("Each set takes one number as its mass, but found a list.")
-        numbers.check_distribution(values, "The list of masses")
+        check_distribution(values, "The list of masses")
         sets: Array = np.array(list(map(self._mask, masses)), subsets.mask_type(frame.size))
         if (values[sets == 0] != 0).any():
             raise AimaqError(
@@ -175,7 +177,7 @@ class MassFunction(Immutable, Tabular):
         A rate of 0 trusts it fully, and a rate of 1 ignores it.
         """
         masses, doubt = numbers.unify([self._masses, numbers.as_array([rate], "The rate")])
-        if doubt.shape != (1,) or numbers.improbable(np.append(doubt, 1 - doubt)).any():
+        if doubt.shape != (1,) or improbable(np.append(doubt, 1 - doubt)).any():
             raise AimaqError(f"Found the rate {rate}, but expected a number from 0 to 1.")
         whole = np.array([(1 << self.variable.size) - 1], self._sets.dtype)
         sets, masses = subsets.merged(
@@ -185,11 +187,10 @@ class MassFunction(Immutable, Tabular):
 
     def subs(self, *substitutions: Any, **named: Any) -> Self:
         """The mass function with values for its symbols, which are given as symbols or by name."""
-        pairs = numbers.substitution_pairs(substitutions, named)
-        masses = numbers.substitute(
-            self._masses, numbers.resolve(pairs, numbers.free_symbols(self._masses))
+        masses = substitute(
+            self._masses, resolve(substitutions, named, numbers.free_symbols(self._masses))
         )
-        numbers.check_distribution(masses, "The list of masses")
+        check_distribution(masses, "The list of masses")
         return self._of(self._sets, masses)
 
     def _mask(self, elements: Any) -> int:

@@ -14,14 +14,21 @@ __all__ = [
 ]
 
 if TYPE_CHECKING:
+    from aimaq.classical.estimate import Estimate
+    from aimaq.classical.gibbs import gibbs_sampling
     from aimaq.classical.sampling import (
-        Estimate,
-        gibbs_sampling,
         likelihood_weighting,
         prior_sampling,
         rejection_sampling,
         sample,
     )
 else:
-    __getattr__ = on_first_use(__name__, {"sampling": " ".join(__all__)})
+    __getattr__ = on_first_use(
+        __name__,
+        {
+            "estimate": "Estimate",
+            "gibbs": "gibbs_sampling",
+            "sampling": "likelihood_weighting prior_sampling rejection_sampling sample",
+        },
+    )
     __dir__ = __all__.copy

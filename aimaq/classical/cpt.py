@@ -16,6 +16,7 @@ from aimaq.core.numbers import Array, Number
 from aimaq.core.proposition import AssignmentProposition, Proposition
 from aimaq.core.query import Label
 from aimaq.core.table import ProbabilityTable, check_distinct, shaped
+from aimaq.core.validity import flaw, improbable
 from aimaq.core.variable import RandomVariable, call_on_all, check_basic
 
 
@@ -40,7 +41,7 @@ class CPT(Value, Tabular):
     def __init__(self, variable: RandomVariable, values: Any, *parents: RandomVariable) -> None:
         check_basic((variable, *parents))
         values = shaped(values, (*parents, variable), f"The CPT of {variable}", absent=0)
-        if found := numbers.flaw(values.reshape(-1, variable.size)):
+        if found := flaw(values.reshape(-1, variable.size)):
             row = (
                 f"The row {describe(assignment_at(parents, found[0]))} of the" if parents else "The"
             )
@@ -105,7 +106,7 @@ class CPT(Value, Tabular):
                 f"{effect.variable.size}."
             )
         strengths = numbers.as_array([leak, *causes.values()], "The noisy-OR")
-        if (bad := numbers.improbable(strengths) | numbers.improbable(1 - strengths)).any():
+        if (bad := improbable(strengths) | improbable(1 - strengths)).any():
             raise AimaqError(
                 f"The noisy-OR holds {strengths[bad][0]}, but a probability lies between 0 and 1."
             )

@@ -8,8 +8,9 @@ from aimaq.core.display import Sheet
 from aimaq.core.grid import marginalize
 from aimaq.core.immutable import Value
 from aimaq.core.model import ProbabilityModel
-from aimaq.core.numbers import Array, check_distribution
+from aimaq.core.numbers import Array
 from aimaq.core.table import ProbabilityTable, shaped
+from aimaq.core.validity import check_distribution
 from aimaq.core.variable import RandomVariable, check_basic
 
 

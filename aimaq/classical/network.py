@@ -15,6 +15,7 @@ from aimaq.classical.gates import Circuit
 from aimaq.classical.graph import Dag
 from aimaq.classical.indexed import IndexedModel
 from aimaq.classical.inference import Engine, Scaled
+from aimaq.classical.structure import graph_of, listed
 from aimaq.core import numbers
 from aimaq.core.display import Sheet
 from aimaq.core.errors import AimaqError, listing
@@ -31,46 +32,6 @@ if TYPE_CHECKING:
     import networkx
 
 MAX_OUTCOMES = 2**12  # a query with more outcomes goes through gates, not through their table
-
-
-def graph_of(
-    families: Iterable[tuple[RandomVariable, Sequence[RandomVariable]]],
-) -> Dag[RandomVariable]:
-    """The graph of some variables with their parents. What is wrong with it is named."""
-    parents: dict[RandomVariable, Sequence[RandomVariable]] = {}
-    names: dict[str, RandomVariable] = {}
-    for variable, its_parents in families:
-        if variable.name in names:
-            raise AimaqError(f"The variable {variable} is defined twice. Give each name once.")
-        names[variable.name], parents[variable] = variable, its_parents
-    for variable, its_parents in parents.items():
-        check_defined(its_parents, names, f"{variable} has the parent")
-    return Dag(parents)
-
-
-def check_defined(
-    variables: Iterable[RandomVariable], names: Mapping[str, RandomVariable], user: str
-) -> None:
-    for variable in variables:
-        if variable.name not in names:
-            raise AimaqError(f"{user} {variable}, which is not defined. Add a CPT for it.")
-        if names[variable.name] != variable:
-            raise AimaqError(
-                f"{user} {variable} with the values "
-                f"{listing(map(repr, variable.values))}, but it is "
-                f"defined with {listing(map(repr, names[variable.name].values))}. Use one variable."
-            )
-
-
-def listed(items: Any, kind: type, what: str) -> tuple[Any, ...]:
-    """`items` as a tuple, all of which must be of one `kind`."""
-    items = tuple(items) if isinstance(items, Iterable) else (items,)
-    for item in items:
-        if not isinstance(item, kind):
-            raise TypeError(
-                f"{what} takes a list of {kind.__name__}s, but found a {type(item).__name__}."
-            )
-    return items  # type: ignore[no-any-return]
 
 
 class BayesianNetwork(IndexedModel, Value):

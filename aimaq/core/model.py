@@ -17,7 +17,9 @@ from aimaq.core.immutable import Immutable
 from aimaq.core.numbers import Array, Expr, Number
 from aimaq.core.proposition import Term
 from aimaq.core.query import Query
+from aimaq.core.substitution import resolve, substitute
 from aimaq.core.table import ProbabilityTable, check_distinct, shaped
+from aimaq.core.validity import ROUNDING_THRESHOLD, improbable
 from aimaq.core.variable import RandomVariable, RepeatedVariable
 
 Terms: TypeAlias = "Term | Iterable[Terms]"
@@ -42,7 +44,7 @@ class ProbabilityModel(Immutable, Tabular, ABC):
     0.5
     """
 
-    DEFAULT_ROUNDING_THRESHOLD: ClassVar[float] = numbers.ROUNDING_THRESHOLD
+    DEFAULT_ROUNDING_THRESHOLD: ClassVar[float] = ROUNDING_THRESHOLD
     """How far from 1 a distribution may add up."""
 
     measurement_matters: ClassVar[bool] = True
@@ -99,12 +101,10 @@ class ProbabilityModel(Immutable, Tabular, ABC):
 
     def subs(self, *substitutions: Any, **named: Any) -> Self:
         """The model with values for its symbols, which are given as symbols or by name."""
-        values = numbers.resolve(
-            numbers.substitution_pairs(substitutions, named), self.free_symbols
-        )
+        values = resolve(substitutions, named, self.free_symbols)
         if not values:
             return self
-        return self._rebuilt([numbers.substitute(array, values) for array in self._arrays()])
+        return self._rebuilt([substitute(array, values) for array in self._arrays()])
 
     def __getitem__(self, name: str) -> RandomVariable:
         """The variable of that name."""
@@ -157,7 +157,7 @@ class ProbabilityModel(Immutable, Tabular, ABC):
         """The `weights` of a query's outcomes, which are not taken on trust."""
         what = f"The result of {type(self).__name__}.weights"
         weights = shaped(self.weights(tuple(query.asked), query.assigned), grid.variables, what)
-        if (bad := numbers.improbable(weights)).any():
+        if (bad := improbable(weights)).any():
             raise AimaqError(f"{what} holds {weights[bad].flat[0]}, but expected 0 or more.")
         return weights
 

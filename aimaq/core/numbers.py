@@ -2,7 +2,7 @@
 
 import math
 import sys
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence, Set
+from collections.abc import Callable, Iterator, Mapping, Sequence, Set
 from decimal import Decimal
 from fractions import Fraction
 from numbers import Integral, Real
@@ -18,9 +18,6 @@ Number: TypeAlias = Any
 Expr: TypeAlias = Any
 """A sympy expression."""
 Array: TypeAlias = NDArray[Any]
-
-ROUNDING_THRESHOLD = 1e-8
-PRINTED_ROUNDING = 0.01 + 1e-12  # files and papers print few digits, so their rows are this near 1
 
 
 def is_sympy(value: object) -> bool:
@@ -217,86 +214,3 @@ def _same(a: Number, b: Number) -> bool:
     point = {s: to_sympy(Fraction(int(x), 2**30)) for s, x in zip(symbols, draws, strict=True)}
     x, y = (side.xreplace(point).evalf(50) for side in (a, b))
     return bool(abs(x - y) <= (1e-9 if is_rounded(a) or is_rounded(b) else 1e-40) * abs(y))
-
-
-def _cannot_be_probability(value: Number) -> bool:
-    if not is_sympy(value):
-        return not 0 <= value < math.inf
-    return bool(
-        value.is_negative or value.is_real is False or (value.is_number and not value.is_real)
-    )
-
-
-def _cannot_be_one(total: Number) -> bool:
-    excess = chopped(tidy(total - 1), ROUNDING_THRESHOLD)
-    return excess.is_zero is False if is_symbolic(excess) else abs(excess) > ROUNDING_THRESHOLD
-
-
-def improbable(values: Array) -> Array:
-    """Where entries are provably negative, infinite or not real."""
-    if values.dtype == object:
-        return each(_cannot_be_probability, values).astype(bool)
-    return np.asarray(~((values >= 0) & (values < np.inf)))
-
-
-def flaw(rows: Array) -> tuple[int, str] | None:
-    """The first row that is provably no distribution, and why. None if there is none."""
-    bad = improbable(rows)
-    if rows.dtype == object and not bad.any() and free_symbols(rows):  # the total may not tell
-        bad = improbable(1 + ROUNDING_THRESHOLD - rows)
-    if bad.any():
-        row, column = np.argwhere(bad)[0]
-        return int(row), f"holds {rows[row, column]}, but a probability lies between 0 and 1"
-    totals = rows.sum(axis=1)
-    if rows.dtype == object:
-        off = each(_cannot_be_one, totals).astype(bool)
-    else:
-        off = abs(totals - 1) > ROUNDING_THRESHOLD
-    if off.any():
-        row = off.argmax()
-        return int(row), (
-            f"adds up to {tidy(totals[row])}, but expected 1 (within {ROUNDING_THRESHOLD}). "
-            "Correct it, or divide it by its total"
-        )
-    return None
-
-
-def check_distribution(values: Array, what: str) -> None:
-    """Refuse values that are provably no distribution."""
-    if found := flaw(values.reshape(1, -1)):
-        raise AimaqError(f"{what} {found[1]}.")
-
-
-def substitution_pairs(arguments: Sequence[Any], named: Mapping[str, Any]) -> list[tuple[Any, Any]]:
-    """What `subs` was given, in any of sympy's spellings or as keywords, as pairs."""
-    if len(arguments) == 2:
-        return [(arguments[0], arguments[1]), *named.items()]
-    given = arguments[0] if arguments else {}
-    if len(arguments) > 2 or isinstance(given, str) or not isinstance(given, Iterable):
-        raise TypeError("Write subs({symbol: value}), subs(symbol, value) or subs(name=value).")
-    return [*(given.items() if isinstance(given, Mapping) else given), *named.items()]
-
-
-def resolve(pairs: Iterable[tuple[Any, Any]], symbols: Set[Expr]) -> dict[Expr, Expr]:
-    """Each of the `symbols` that a key names, with its value. An unknown key is an error."""
-    resolved = {}
-    for key, value in pairs:
-        matches = [key] if key in symbols else [s for s in symbols if s.name == str(key)]
-        if not matches:
-            raise AimaqError(
-                f"There is no symbol {key} here. "
-                f"The symbols are: {listing(sorted(map(str, symbols)))}."
-            )
-        resolved.update(dict.fromkeys(matches, to_sympy(value)))
-    return resolved
-
-
-def substitute(array: Array, values: Mapping[Expr, Expr]) -> Array:
-    """The array with `values` for its symbols. It holds floats if only floats are left."""
-    if array.dtype != object:
-        return array
-    result = each(lambda entry: entry.xreplace(values) if is_sympy(entry) else entry, array)
-    numeric = all(not is_sympy(entry) or is_real(entry) for entry in result.flat)
-    if numeric and any(getattr(entry, "is_Float", False) for entry in result.flat):
-        return result.astype(float)
-    return result

@@ -18,6 +18,8 @@ from aimaq.core.immutable import Immutable
 from aimaq.core.labelled import in_table_order, is_labelled
 from aimaq.core.numbers import Array, Number
 from aimaq.core.proposition import AssignmentProposition, check_variable
+from aimaq.core.substitution import resolve, substitute
+from aimaq.core.validity import flaw
 from aimaq.core.variable import RandomVariable
 
 
@@ -125,7 +127,7 @@ class ProbabilityTable(Immutable, Tabular):
 
     def is_valid(self) -> bool:
         """Whether it is a distribution. A table with symbols is valid unless provably not."""
-        return numbers.flaw(self.values.reshape(1, -1)) is None
+        return flaw(self.values.reshape(1, -1)) is None
 
     def __getitem__(self, key: Any) -> Any:
         fixed = offsets_of(key, self.variables)
@@ -183,9 +185,8 @@ class ProbabilityTable(Immutable, Tabular):
 
     def subs(self, *substitutions: Any, **named: Any) -> ProbabilityTable:
         """The table with values for its symbols, which are given as symbols or by name."""
-        pairs = numbers.substitution_pairs(substitutions, named)
-        values = numbers.resolve(pairs, numbers.free_symbols(self.values))
-        return self._of(numbers.substitute(self.values, values), self.variables)
+        values = resolve(substitutions, named, numbers.free_symbols(self.values))
+        return self._of(substitute(self.values, values), self.variables)
 
     def _spread(self, variables: Sequence[RandomVariable]) -> Array:
         """The values, broadcastable to a table over `variables`."""

@@ -3,15 +3,14 @@
 from __future__ import annotations
 
 import math
-import operator
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from fractions import Fraction
 from functools import cached_property
 from itertools import product, starmap
 from typing import Any
 
 import numpy as np
 
+from aimaq.core.arithmetic import calculate, written
 from aimaq.core.domain import BooleanDomain, Domain, FiniteDomain, as_domain, key, plain
 from aimaq.core.errors import AimaqError, check_size, listing
 from aimaq.core.grid import Grid, shape_of
@@ -286,37 +285,12 @@ def _range_of(results: list[Any]) -> list[Any]:
     return sorted(values) if all(map(is_real, values)) else values
 
 
-_OPERATIONS = {
-    "+": operator.add,
-    "-": operator.sub,
-    "*": operator.mul,
-    "/": lambda a, b: Fraction(a) / b if isinstance(a, int) else a / b,
-    "**": operator.pow,
-}
-
-
 def _check_numeric(side: Any, sign: str) -> None:
     values = side.values if isinstance(side, RandomVariable) else [side]
     if not all(is_real(value) or isinstance(value, bool) for value in values):
         raise TypeError(
             f"`{sign}` needs numbers, but found {side!r}. Use DerivedVariable for other values."
         )
-
-
-def _calculate(a: Any, sign: str, b: Any) -> Any:
-    """Floats count as the decimals that they print as, so that 3 * 0.1 is the value 0.3."""
-    floats = [isinstance(x, float) and math.isfinite(x) for x in (a, b)]
-    try:
-        if sign == "**" or not any(floats):
-            return _OPERATIONS[sign](a, b)
-        exact = (
-            Fraction(repr(x)) if is_float else x for x, is_float in zip((a, b), floats, strict=True)
-        )
-        return float(_OPERATIONS[sign](*exact))
-    except ZeroDivisionError:
-        raise AimaqError(
-            f"{a} {sign} {b} has no value. Say what it is with a DerivedVariable."
-        ) from None
 
 
 def _arithmetic(left: Any, sign: str, right: Any) -> DerivedVariable:
@@ -326,19 +300,10 @@ def _arithmetic(left: Any, sign: str, right: Any) -> DerivedVariable:
 
     def function(*values: Any) -> Any:
         a = values[0] if isinstance(left, RandomVariable) else left
-        return _calculate(a, sign, values[-1] if isinstance(right, RandomVariable) else right)
+        return calculate(a, sign, values[-1] if isinstance(right, RandomVariable) else right)
 
-    def operand(side: Any, looser: str) -> str:
-        return (
-            f"({side})" if any(f" {other} " in str(side) for other in looser.split()) else str(side)
-        )
-
-    before = {"+": "", "-": "", "**": "+ - * / **"}.get(sign, "+ -")
-    after = {"+": "", "-": "+ -", "*": "+ -"}.get(sign, "+ - * /")
-    name = f"{operand(left, before)} {sign} {operand(right, after)}"
-    return DerivedVariable(
-        name, function, *(x for x in (left, right) if isinstance(x, RandomVariable))
-    )
+    inputs = (side for side in (left, right) if isinstance(side, RandomVariable))
+    return DerivedVariable(written(left, sign, right), function, *inputs)
 
 
 class ByVariable(dict[RandomVariable, Any]):

@@ -8,7 +8,8 @@ import numpy as np
 
 from aimaq.classical.cpt import CPT
 from aimaq.classical.graph import Dag
-from aimaq.classical.network import BayesianNetwork, check_defined, graph_of, listed
+from aimaq.classical.network import BayesianNetwork
+from aimaq.classical.structure import check_defined, graph_of, listed
 from aimaq.core import numbers
 from aimaq.core.display import Sheet, Tabular
 from aimaq.core.errors import AimaqError, listing
@@ -17,6 +18,7 @@ from aimaq.core.model import Terms, Variables
 from aimaq.core.numbers import Expr, Number
 from aimaq.core.proposition import AssignmentProposition, Proposition, scope_of
 from aimaq.core.query import Query, variables_of
+from aimaq.core.substitution import resolve, substitute
 from aimaq.core.table import ProbabilityTable
 from aimaq.core.variable import RandomVariable
 from aimaq.decision import induction
@@ -165,15 +167,10 @@ class InfluenceDiagram(Value, Tabular):
 
     def subs(self, *substitutions: Any, **named: Any) -> Self:
         """The diagram with values for its symbols, which are given as symbols or by name."""
-        values = numbers.resolve(
-            numbers.substitution_pairs(substitutions, named), self.free_symbols
-        )
-        cpts = [
-            CPT(c.variable, numbers.substitute(c.values, values), *c.parents) for c in self.cpts
-        ]
+        values = resolve(substitutions, named, self.free_symbols)
+        cpts = [CPT(c.variable, substitute(c.values, values), *c.parents) for c in self.cpts]
         utilities = [
-            Utility(numbers.substitute(u.values, values), *u.variables, name=u.name)
-            for u in self.utilities
+            Utility(substitute(u.values, values), *u.variables, name=u.name) for u in self.utilities
         ]
         return type(self)(cpts, self.decisions, utilities)
 

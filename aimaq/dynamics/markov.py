@@ -10,6 +10,7 @@ from aimaq.core import numbers
 from aimaq.core.errors import AimaqError
 from aimaq.core.numbers import Array, Number
 from aimaq.core.table import shaped
+from aimaq.core.validity import check_distribution
 from aimaq.core.variable import RandomVariable
 from aimaq.dynamics.model import DynamicalFamily, DynamicalModel
 from aimaq.dynamics.process import MarkovProcess
@@ -53,7 +54,7 @@ class MarkovModel(DynamicalModel):
         self.initial = shaped(
             equal if initial is None else initial, [action], "The initial distribution"
         )
-        numbers.check_distribution(self.initial, "The initial distribution")
+        check_distribution(self.initial, "The initial distribution")
 
     def _state_probabilities(self, beliefs: Array, time: Number) -> Array:
         transition, beliefs, initial = numbers.unify(

@@ -17,6 +17,7 @@ from aimaq.core.numbers import Array, Number
 from aimaq.core.proposition import AssignmentProposition
 from aimaq.core.query import Query
 from aimaq.core.table import check_distinct, shaped
+from aimaq.core.validity import check_distribution
 from aimaq.core.variable import RandomVariable, check_basic
 from aimaq.dynamics.process import as_parameter
 from aimaq.fitting.family import Family
@@ -37,7 +38,7 @@ class DynamicalModel(ProbabilityModel):
         check_distinct(self.representation)
         self.belief, self.action = belief, action
         self._prior = shaped(prior, [belief], "The prior")
-        numbers.check_distribution(self._prior, "The prior")
+        check_distribution(self._prior, "The prior")
         self.time = as_parameter(time, "time", least=0)
 
     @property

@@ -9,7 +9,8 @@ from aimaq.core import numbers
 from aimaq.core.display import Sheet, Tabular
 from aimaq.core.errors import AimaqError, check_size
 from aimaq.core.immutable import Immutable
-from aimaq.core.numbers import ROUNDING_THRESHOLD, Array, Number
+from aimaq.core.numbers import Array, Number
+from aimaq.core.validity import ROUNDING_THRESHOLD, check_distribution, improbable
 
 MAX_STATES = 2**12
 MAX_SYMBOLIC_STATES = 8
@@ -42,7 +43,7 @@ class MarkovProcess(Immutable, Tabular):
             )
         check_size(len(matrix), "The process", "Merge some states.", MAX_STATES, "states")
         matrix = matrix if numbers.free_symbols(matrix) else matrix.astype(float)
-        if (bad := numbers.improbable(matrix) & ~np.eye(len(matrix), dtype=bool)).any():
+        if (bad := improbable(matrix) & ~np.eye(len(matrix), dtype=bool)).any():
             i, j = np.argwhere(bad)[0]
             raise AimaqError(
                 f"The rate from state {j} to state {i} is {matrix[i, j]}, but expected 0 or more."
@@ -95,7 +96,7 @@ class MarkovProcess(Immutable, Tabular):
                 f"The initial distribution has {start.size} values, but expected "
                 f"{len(self.intensity)}."
             )
-        numbers.check_distribution(start, "The initial distribution")
+        check_distribution(start, "The initial distribution")
         transition, start = numbers.unify([self.transition(time), start])
         return numbers.tidied(transition @ start)
 

@@ -11,7 +11,7 @@ from aimaq.classical.cpt import CPT
 from aimaq.classical.full_joint import FullJointDistributionModel
 from aimaq.classical.graph import Dag
 from aimaq.classical.model import ClassicalModel
-from aimaq.classical.network import check_defined, listed
+from aimaq.classical.structure import check_defined, listed
 from aimaq.core.errors import AimaqError, check_size
 from aimaq.core.grid import Grid, assignment_at
 from aimaq.core.numbers import Array, as_floats

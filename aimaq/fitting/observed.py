@@ -18,6 +18,7 @@ from aimaq.core.numbers import Array
 from aimaq.core.proposition import scope_of, unbound
 from aimaq.core.query import Label, Query, terms_of, variables_of
 from aimaq.core.table import ProbabilityTable, check_distinct, shaped
+from aimaq.core.validity import PRINTED_ROUNDING, improbable
 from aimaq.core.variable import RandomVariable
 
 if TYPE_CHECKING:
@@ -67,7 +68,7 @@ class ObservedTable(Immutable, Tabular):
             )
         what = f"The data for {self.label}"
         array = numbers.as_floats(shaped(values, variables, what, absent=0), what)
-        if (bad := numbers.improbable(array)).any():
+        if (bad := improbable(array)).any():
             cell = describe(assignment_at(variables, int(bad.argmax())))
             raise AimaqError(f"{what} hold {array[bad][0]:g} for {cell}, but expected 0 or more.")
         self.n = _sample_size(array, n, what)
@@ -198,7 +199,7 @@ def _sample_size(values: Array, n: float | None, what: str) -> float | None:
     total = float(values.sum())
     if n is not None and not (numbers.is_real(n) and 1 <= n < math.inf):
         raise AimaqError(f"Found n={n!r}, but expected the number of answers in the table.")
-    if abs(total - 1) <= numbers.PRINTED_ROUNDING or (n is not None and math.isclose(total, n)):
+    if abs(total - 1) <= PRINTED_ROUNDING or (n is not None and math.isclose(total, n)):
         return None if n is None else int(n) if n % 1 == 0 else float(n)
     if n is None and total and not (values % 1).any():
         return int(total)

@@ -14,8 +14,9 @@ from aimaq.core.display import shorten
 from aimaq.core.domain import Domain, as_domain
 from aimaq.core.errors import AimaqError, TooLargeError, check_size, listing
 from aimaq.core.grid import assignment_at, describe, shape_of
-from aimaq.core.numbers import PRINTED_ROUNDING, ROUNDING_THRESHOLD, read_only
+from aimaq.core.numbers import read_only
 from aimaq.core.table import check_distinct
+from aimaq.core.validity import PRINTED_ROUNDING, ROUNDING_THRESHOLD
 from aimaq.core.variable import RandomVariable
 from aimaq.decision.diagram import InfluenceDiagram
 from aimaq.decision.nodes import Decision, Utility

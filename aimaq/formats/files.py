@@ -8,7 +8,7 @@ from pathlib import Path
 from aimaq.classical.network import BayesianNetwork
 from aimaq.core.errors import AimaqError, check_size
 from aimaq.decision.diagram import InfluenceDiagram
-from aimaq.formats import bif, hugin, xmlbif
+from aimaq.formats import bif, bif_writer, hugin, xmlbif
 from aimaq.formats.declarations import Declarations
 
 MAX_BYTES = 2**28
@@ -63,7 +63,7 @@ def write_bif(network: BayesianNetwork, path: str | os.PathLike[str]) -> None:
     with tempfile.TemporaryDirectory(dir=target.parent, prefix=".aimaq-") as folder:
         draft = Path(folder, "draft.bif")
         with draft.open("w", encoding="utf-8", newline="\n") as file:
-            file.writelines(line + "\n" for line in bif.lines(network))
+            file.writelines(line + "\n" for line in bif_writer.lines(network))
             file.flush()
             os.fsync(file.fileno())
         check_size(

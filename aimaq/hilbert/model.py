@@ -13,10 +13,11 @@ from aimaq.core.display import Sheet
 from aimaq.core.errors import AimaqError, check_size, listing
 from aimaq.core.grid import Grid
 from aimaq.core.model import ProbabilityModel, Terms
-from aimaq.core.numbers import ROUNDING_THRESHOLD, Array
+from aimaq.core.numbers import Array
 from aimaq.core.proposition import AssignmentProposition, scope_of
 from aimaq.core.query import Query
 from aimaq.core.table import ProbabilityTable, check_distinct
+from aimaq.core.validity import ROUNDING_THRESHOLD
 from aimaq.core.variable import RandomVariable, check_basic
 from aimaq.hilbert import operators
 

@@ -9,7 +9,8 @@ import numpy as np
 
 from aimaq.core import numbers
 from aimaq.core.errors import AimaqError, check_count, check_size
-from aimaq.core.numbers import ROUNDING_THRESHOLD, Array
+from aimaq.core.numbers import Array
+from aimaq.core.validity import ROUNDING_THRESHOLD
 
 
 def as_operator(values: Any, what: str) -> Array:

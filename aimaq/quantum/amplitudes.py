@@ -13,6 +13,7 @@ from aimaq.core import numbers
 from aimaq.core.immutable import Immutable
 from aimaq.core.model import ProbabilityModel
 from aimaq.core.numbers import Array, Expr
+from aimaq.core.substitution import substitute
 from aimaq.quantum import polygon
 from aimaq.quantum.paths import Paths
 
@@ -184,7 +185,7 @@ class PathAmplitudes(Amplitudes):
         return type(self)(self.model, self.joint[rows], self.paths, index)
 
     def subs(self, values: Mapping[Expr, Expr]) -> Amplitudes:
-        joint = numbers.substitute(self.joint, values)
+        joint = substitute(self.joint, values)
         return type(self)(self._model_at(values), joint, self.paths, self.index)
 
     def cancels(self, utilities: Array) -> bool:

@@ -16,6 +16,7 @@ from aimaq.core.grid import assignment_at, describe, shape_of
 from aimaq.core.immutable import Immutable
 from aimaq.core.numbers import Array, Expr
 from aimaq.core.query import Label
+from aimaq.core.substitution import resolve
 from aimaq.core.table import ProbabilityTable, keys_of, offsets_of
 from aimaq.core.variable import RandomVariable
 from aimaq.quantum.amplitudes import Amplitudes
@@ -127,8 +128,7 @@ class QuantumDistribution(Immutable, Tabular):
 
     def subs(self, *substitutions: Any, **named: Any) -> ProbabilityTable:
         """The table of each entry's `subs`: numbers, or formulas in the symbols that are left."""
-        pairs = numbers.substitution_pairs(substitutions, named)
-        values = numbers.resolve(pairs, self._amplitudes.free_symbols | set(self.phases))
+        values = resolve(substitutions, named, self._amplitudes.free_symbols | set(self.phases))
 
         def entry(p: Any) -> Any:
             if isinstance(p, QuantumProbability):

@@ -28,6 +28,7 @@ if TYPE_CHECKING:
     from aimaq.quantum.state import QuantumState
 
 MAX_PATHS = 2**24
+ADVICE = 'Measure more variables, or use a QuantumBayesianNetwork with phases="local".'
 
 
 class QuantumModel(ProbabilityModel):
@@ -42,9 +43,6 @@ class QuantumModel(ProbabilityModel):
     """The same probabilities without interference."""
 
     PHASES: ClassVar[tuple[str, ...]] = ("shared", "world")
-    _ADVICE: ClassVar[str] = (
-        'Measure more variables, or use a QuantumBayesianNetwork with phases="local".'
-    )
 
     def __init__(self, classical: ClassicalModel, phases: str) -> None:
         if phases not in self.PHASES:
@@ -147,9 +145,11 @@ class QuantumModel(ProbabilityModel):
 
     def _outcomes(self, query: Query, grid: Grid) -> tuple[Amplitudes, Any]:
         """The amplitudes of the outcomes that satisfy the evidence, and their places."""
-        rows = np.flatnonzero(grid.mask(query.given)) if query.given else slice(None)
-        amplitudes = self._amplitudes(query, grid, rows) if not query.given or len(rows) else None  # type: ignore[arg-type]
-        if amplitudes is None or (query.evidence and not amplitudes.can_occur):
+        rows: Any = np.flatnonzero(grid.mask(query.given)) if query.given else slice(None)
+        if query.given and not np.size(rows):
+            raise query.impossible()
+        amplitudes = self._amplitudes(query, grid, rows)
+        if query.evidence and not amplitudes.can_occur:
             raise query.impossible()
         return amplitudes, rows
 
@@ -209,7 +209,7 @@ class QuantumModel(ProbabilityModel):
         paths = math.prod([variable.size for variable in variables])
         if paths > MAX_PATHS:
             what = f"This query with {self.phases} phases"
-            check_size(paths, what, self._ADVICE, MAX_PATHS, "paths")
+            check_size(paths, what, ADVICE, MAX_PATHS, "paths")
         return paths
 
     def _fixed_angles(self, query: Query, amplitudes: Amplitudes, coherent: bool) -> Array | None:

@@ -15,6 +15,7 @@ from aimaq.core.derivation import Derivation
 from aimaq.core.display import latex_text, shorten, show
 from aimaq.core.errors import AimaqError, ImpossibleEvidenceError, TooLargeError, count
 from aimaq.core.numbers import Array, Expr, Number
+from aimaq.core.substitution import resolve, substitute
 from aimaq.quantum.operators import FormulaLike
 from aimaq.quantum.quantity import PhaseQuantity, vanishing
 
@@ -119,15 +120,14 @@ class QuantumExpectation(PhaseQuantity, FormulaLike):
         With every phase given it is a number, which is exact if tables and angles are. With some
         of them it is a sympy formula. With none it is a quantity like this one.
         """
-        pairs = numbers.substitution_pairs(substitutions, named)
-        values = numbers.resolve(pairs, self._parameters | set(self.phases))
+        values = resolve(substitutions, named, self._parameters | set(self.phases))
         if parameters := {s: values.pop(s) for s in self._parameters & values.keys()}:
             amplitudes = self._amplitudes.subs(parameters)
             if not amplitudes.can_occur:
                 raise ImpossibleEvidenceError(
                     f"These values make the evidence of {self.label} impossible."
                 )
-            utilities = numbers.substitute(self._utilities, parameters)
+            utilities = substitute(self._utilities, parameters)
             quantity = type(self)(amplitudes, utilities, self._label, self._name)
             return quantity._at_phases(values) if values else quantity
         return self._at_phases(values) if values or not self.n_phases else self
@@ -162,7 +162,7 @@ class QuantumExpectation(PhaseQuantity, FormulaLike):
         """The derivative of the formula by symbols or their names. A number repeats the last."""
         known, steps = self._parameters | set(self.phases), list[Any]()
         for symbol in symbols:
-            steps += [symbol] if isinstance(symbol, int) else numbers.resolve([(symbol, 0)], known)
+            steps += [symbol] if isinstance(symbol, int) else resolve((symbol, 0), {}, known)
         return self.expr.diff(*steps)
 
     def rename(self, name: str) -> Self:
