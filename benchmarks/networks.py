@@ -206,7 +206,7 @@ def diagram_from(net, rng):
     seen, stakes = ([vs[i] for i in rng.permutation(len(vs))] for vs in (observable, hidden))
     First, Second = (RandomVariable(name, ["a", "b", "c"]) for name in ("First", "Second"))
     decisions = [Decision(First, *seen[:3]), Decision(Second, First, *seen[3:6])]
-    scopes = [(First, *stakes[:2]), (Second, *stakes[2:4])]
+    scopes = [(First, *stakes[:2]), (Second, *(stakes * 2)[2:4])]
     utilities = [
         Utility(rng.normal(0, 10, [v.size for v in s]), *s, name=f"U{i}")
         for i, s in enumerate(scopes)

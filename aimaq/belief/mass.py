@@ -3,6 +3,8 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Iterator, Mapping
+from decimal import Decimal
+from functools import cached_property
 from typing import Any, Self
 
 import numpy as np
@@ -44,6 +46,8 @@ class MassFunction(Immutable, Tabular):
     """The variable whose values are the frame."""
     _sets: Array
     _masses: Array
+    _axes: tuple[RandomVariable, ...] = ()  # of the table that it came from
+    _wide: subsets.Masses | None = None  # as Decimals, if some masses are too small for floats
 
     def __init__(
         self, masses: Mapping[Any, Number], frame: RandomVariable | Iterable[Any] | None = None
@@ -80,14 +84,15 @@ class MassFunction(Immutable, Tabular):
         if np.count_nonzero(masses) < len(sets):
             sets, masses = sets[masses != 0], masses[masses != 0]
         result = object.__new__(type(self))
-        result.__dict__.update(variable=self.variable, _sets=sets, _masses=masses)
+        result.__dict__.update(variable=self.variable, _axes=self._axes, _sets=sets, _masses=masses)
         return result
 
     @classmethod
     def from_table(cls, table: ProbabilityTable) -> Self:
         """The mass function of a distribution. Several variables give a frame of tuples."""
         frame = table.variables[0] if len(table.variables) == 1 else list(keys_of(table.variables))
-        return cls({frozenset([element]): p for element, p in table.items()}, frame)
+        mass = cls({frozenset([element]): p for element, p in table.items()}, frame)
+        return mass._with(_axes=table.variables)
 
     def to_table(self) -> ProbabilityTable:
         """The distribution, if every focal set is one element."""
@@ -137,7 +142,8 @@ class MassFunction(Immutable, Tabular):
     def pignistic(self) -> ProbabilityTable:
         """The distribution that shares each mass equally among the elements of its set."""
         shares = self._masses / subsets.sizes(self._sets).astype(self._masses.dtype)
-        return ProbabilityTable._of(numbers.tidied(self._by_element(shares)), [self.variable])
+        axes, values = self._axes or [self.variable], numbers.tidied(self._by_element(shares))
+        return ProbabilityTable._of(values.reshape([axis.size for axis in axes]), axes)
 
     def combine(self, *others: MassFunction) -> Self:
         """Dempster's rule, for independent bodies of evidence."""
@@ -152,17 +158,22 @@ class MassFunction(Immutable, Tabular):
                     "The two bodies of evidence are in total conflict: no focal set of one meets "
                     "one of the other. Check them, or discount one."
                 )
-            result = self._of(sets, numbers.tidied(masses / surviving))
+            masses = numbers.tidied(masses / surviving)
+            if isinstance(surviving, Decimal):
+                result = self._of(sets, masses.astype(float))._with(_wide=(sets, masses))
+            else:
+                result = self._of(sets, masses)
         return result
 
     def conflict(self, other: MassFunction) -> Number:
         """The mass that Dempster's rule would put on the empty set."""
         sets, masses = self._intersections(other)
-        return numbers.tidy(masses[0] if sets[0] == 0 else 0 * masses[0])
+        conflict = numbers.tidy(masses[0] if sets[0] == 0 else 0 * masses[0])
+        return float(conflict) if isinstance(conflict, Decimal) else conflict
 
     def condition(self, elements: Any) -> Self:
         """Dempster's conditioning, on learning that the truth is in a set."""
-        if numbers.is_zero(self.plausibility(elements)):
+        if numbers.is_zero(self.plausibility(elements)) and not self._wide:
             name = self._name(self._mask(elements))
             raise TotalConflictError(
                 f"The set {name} has plausibility 0, so nothing follows from it."
@@ -221,34 +232,48 @@ class MassFunction(Immutable, Tabular):
         np.add.at(totals, elements, values[focal])
         return totals
 
-    def _aligned(self, other: MassFunction) -> MassFunction:
-        """The other mass function, with the order of this frame."""
-        if not isinstance(other, MassFunction):
-            raise TypeError(f"Expected a MassFunction, but found a {type(other).__name__}.")
+    def _aligned(self, other: MassFunction, theirs: subsets.Masses) -> subsets.Masses:
+        """Sets and masses of the other mass function, in the order of this frame."""
+        if len(self._axes) > 1 and other._axes not in ((), self._axes):
+            raise AimaqError(
+                f"One frame is over ({listing(self._axes)}), and the other over "
+                f"({listing(other._axes)}). Reorder one table first."
+            )
         if other.variable.domain == self.variable.domain:
-            return other
+            return theirs
         if set(map(key, other.frame)) != set(map(key, self.frame)):
             raise AimaqError(
                 f"The frames differ: {{{listing(self.frame)}}} and {{{listing(other.frame)}}}. "
                 "Give both mass functions the same frame=."
             )
-        sets = np.array([self._mask(other._listed(mask)) for mask in other._sets], self._sets.dtype)
-        return self._of(*subsets.merged(sets, other._masses))
+        sets = np.array([self._mask(other._listed(mask)) for mask in theirs[0]], self._sets.dtype)
+        return subsets.merged(sets, theirs[1])
 
     def _intersections(self, other: MassFunction) -> subsets.Masses:
-        other = self._aligned(other)
-        mine, theirs = numbers.unify([self._masses, other._masses])
-        return subsets.intersections((self._sets, mine), (other._sets, theirs), self.variable.size)
+        if not isinstance(other, MassFunction):
+            raise TypeError(f"Expected a MassFunction, but found a {type(other).__name__}.")
+        x, y = numbers.unify([self._masses, other._masses])
+        mine, theirs = (self._sets, x), (other._sets, y)
+        # After hundreds of sources a mass can underflow, and yet later ones can bring it back.
+        tiny = not x.dtype.hasobject and self._least * other._least < 1e-290
+        if tiny and len(x) * len(y) <= subsets.MAX_SLOW_PAIRS:
+            mine = self._wide or (self._sets, numbers.each(Decimal, x))
+            theirs = other._wide or (other._sets, numbers.each(Decimal, y))
+        return subsets.intersections(mine, self._aligned(other, theirs), self.variable.size)
+
+    @cached_property
+    def _least(self) -> float:
+        return float((self._wide[1] if self._wide else self._masses).min())
 
     def __eq__(self, other: object) -> bool:
         if not isinstance(other, MassFunction) or set(map(key, other.frame)) != set(
             map(key, self.frame)
         ):
             return False
-        other = self._aligned(other)
-        return np.array_equal(self._sets, other._sets) and np.array_equal(
-            self._masses, other._masses
-        )
+        if self._axes and other._axes and self._axes != other._axes:
+            return False
+        sets, masses = self._aligned(other, (other._sets, other._masses))
+        return np.array_equal(self._sets, sets) and np.array_equal(self._masses, masses)
 
     def __hash__(self) -> int:
         return hash((frozenset(self.frame), len(self)))

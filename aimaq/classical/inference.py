@@ -192,6 +192,13 @@ class Engine:
 
         A table times the derivative of the total by it is the joint of its variables (Darwiche).
         """
+        if self.whole is not None:
+            free = [node for node in self.sizes if node not in fixed]
+            joint = self.joint("".join(free), fixed).values
+            if not (total := joint.sum()):
+                return None
+            joint = joint / total
+            return {node: marginalize(joint, [axis], {}) for axis, node in enumerate(free)}
         key = ("marginals", *fixed)
         marginals: dict[str, Array] = {}
         for job in self._jobs.get(key) or self._remember(key, self._covering_jobs(fixed)):

@@ -9,28 +9,42 @@ from typing import Any
 
 from aimaq.core.errors import AimaqError
 
+MAX_EXACT_POWER = 1000
+
 _OPERATIONS = {
     "+": operator.add,
     "-": operator.sub,
     "*": operator.mul,
-    "/": lambda a, b: Fraction(a) / b if isinstance(a, int) else a / b,
+    "/": operator.truediv,
     "**": operator.pow,
 }
 
 
+def meant(value: Any) -> Any:
+    """A float as the simple fraction that it stands for, such as 1/10 or 1/3, if there is one."""
+    if not (isinstance(value, float) and math.isfinite(value)):
+        return value
+    simple = Fraction(value).limit_denominator(10**7)
+    return simple if float(simple) == value else Fraction(repr(value))
+
+
 def calculate(a: Any, sign: str, b: Any) -> Any:
-    """Floats count as the decimals that they print as, so that 3 * 0.1 is the value 0.3."""
-    floats = [isinstance(x, float) and math.isfinite(x) for x in (a, b)]
+    """The result, rounded once if there is a float. So 3 * 0.1 is the same value as 0.3."""
+    x, y = meant(a), meant(b)
+    if sign == "**" and abs(y) > MAX_EXACT_POWER:
+        x = float(x)
+    elif isinstance(x, int) and (sign == "/" or (sign == "**" and y < 0)):
+        x = Fraction(x)
     try:
-        if sign == "**" or not any(floats):
-            return _OPERATIONS[sign](a, b)
-        exact = (
-            Fraction(repr(x)) if is_float else x for x, is_float in zip((a, b), floats, strict=True)
+        result = _OPERATIONS[sign](x, y)
+        return (
+            float(result)
+            if isinstance(a, float) or isinstance(b, float) or isinstance(result, complex)
+            else result
         )
-        return float(_OPERATIONS[sign](*exact))
-    except ZeroDivisionError:
+    except (ArithmeticError, TypeError):
         raise AimaqError(
-            f"{a} {sign} {b} has no value. Say what it is with a DerivedVariable."
+            f"{a} {sign} {b} has no real value that a number can hold. Use a DerivedVariable."
         ) from None
 
 

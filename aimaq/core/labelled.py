@@ -12,16 +12,28 @@ from aimaq.core.variable import RandomVariable
 def is_labelled(values: Any) -> bool:
     """Whether `values` is a dict, or a pandas object with more than its default row numbers."""
     axes = getattr(values, "axes", ())
-    return isinstance(values, Mapping) or any(
-        type(axis).__name__ != "RangeIndex" or axis.name for axis in axes
+    numbered = (
+        type(a).__name__ == "RangeIndex" and (a.name, a.start, a.step) == (None, 0, 1) for a in axes
     )
+    return isinstance(values, Mapping) or not all(numbered)
 
 
-def in_table_order(
+def unlabelled(values: Any, variables: Sequence[RandomVariable], what: str, absent: Any) -> Any:
+    """The values in table order, if they or their rows carry labels."""
+    if is_labelled(values):
+        return _in_table_order(values, variables, what, absent)
+    if isinstance(values, list | tuple) and values and hasattr(values[0], "__len__"):
+        return [unlabelled(row, variables[-1:], what, absent) for row in values]
+    return values
+
+
+def _in_table_order(
     values: Any, variables: Sequence[RandomVariable], what: str, absent: Any
 ) -> list[Any]:
     """Labelled values as a flat list. A cell without one gets `absent`, or if None is an error."""
     names = [name for axis in getattr(values, "axes", ()) for name in axis.names]
+    if twice := [name for name in names if name is not None and names.count(name) > 1]:
+        raise AimaqError(f"{what} has two axes named {twice[0]!r}. Name each after its variable.")
     by_name = {variable.name: variable for variable in variables}
     named = [by_name.get(name) for name in names]
     others = (variable for variable in variables if variable not in named)

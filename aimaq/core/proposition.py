@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING, Any, ClassVar, NoReturn, TypeAlias
 
 import numpy as np
 
+from aimaq.core.arithmetic import meant
 from aimaq.core.display import html_text, shorten
 from aimaq.core.domain import key
 from aimaq.core.errors import AimaqError, check_size, listing
@@ -228,7 +229,9 @@ class EquivalentProposition(_Structural):
     def mask(self, grid: Grid) -> Array:
         codes: dict[Any, int] = {}
         first, *others = (
-            np.array([codes.setdefault(key(x), len(codes)) for x in v.values])[grid.offsets(v)]
+            np.array([codes.setdefault(key(meant(x)), len(codes)) for x in v.values])[
+                grid.offsets(v)
+            ]
             for v in self.variables
         )
         return np.asarray(reduce(operator.and_, (first == other for other in others)))

@@ -15,7 +15,7 @@ from aimaq.core.display import Sheet, Tabular, shorten, show
 from aimaq.core.errors import AimaqError, listing
 from aimaq.core.grid import marginalize, shape_of
 from aimaq.core.immutable import Immutable
-from aimaq.core.labelled import in_table_order, is_labelled
+from aimaq.core.labelled import unlabelled
 from aimaq.core.numbers import Array, Number
 from aimaq.core.proposition import AssignmentProposition, check_variable
 from aimaq.core.substitution import resolve, substitute
@@ -44,9 +44,7 @@ def shaped(
     shape = shape_of(variables)
     if isinstance(values, ProbabilityTable):
         return values.reorder(*variables).values
-    if is_labelled(values):
-        values = in_table_order(values, variables, what, absent)
-    array = numbers.as_array(values, what)
+    array = numbers.as_array(unlabelled(values, variables, what, absent), what)
     # Nesting may group neighbouring axes. Any other shape is a table written the wrong way round.
     groups = set(accumulate(array.shape, operator.mul)) - {1}
     if array.size != math.prod(shape) or not groups <= set(accumulate(shape, operator.mul)):

@@ -97,12 +97,10 @@ class QuantumInfluenceDiagram(Immutable, Tabular):
         It is a score and not an expectation, so it can prefer a dominated action.
         """
         choices, facts = self._situation(action, evidence)
-        decision, value = list(choices.items())[-1]
-        if len(terms := terms_of(action)) > 1 or terms[0] != decision.eq(value):
-            raise AimaqError("A prospect is one action. Give the other decisions as evidence.")
+        _, value = self._one(action, choices)
         intended = AssignmentProposition(intent, value)
         total = np.asarray(self._payoff(Grid(self._stakes(), choices)).sum())
-        label = Label(terms, terms_of(evidence), "Prospect")
+        label = Label(terms_of(action), terms_of(evidence), "Prospect")
         return self._quantity(
             choices, facts, [intent], lambda grid: grid.mask([intended]) * total, label
         )
@@ -150,7 +148,7 @@ class QuantumInfluenceDiagram(Immutable, Tabular):
 
         If none are found, the error says whether it is proven that there are none.
         """
-        decision, value = list(self._situation(action, evidence)[0].items())[-1]
+        decision, value = self._one(action, self._situation(action, evidence)[0])
         rivals = self.action_values(decision, *evidence, intent=intent)
         own = rivals.pop(value)
         if not rivals:
@@ -196,6 +194,15 @@ class QuantumInfluenceDiagram(Immutable, Tabular):
                 "the evidence."
             )
         return choices, facts
+
+    def _one(self, action: Terms, choices: Choices) -> tuple[RandomVariable, Any]:
+        """The decision and the value of an action that is about one decision."""
+        decision, value = list(choices.items())[-1]
+        if terms_of(action) != [decision.eq(value)]:
+            raise AimaqError(
+                f"Expected one action, but found {action}. Give the others as evidence."
+            )
+        return decision, value
 
     def _chance(self, variables: Iterable[RandomVariable]) -> list[RandomVariable]:
         wanted = set(variables)

@@ -59,9 +59,9 @@ class EvidentialMarkovModel(DynamicalModel):
             [self.k_right, (self.k_right + self.k_wrong) / 2, self.k_wrong], "The rates"
         )
         self.process = MarkovProcess(rates[:, None] - rates.sum() * np.eye(3, dtype=int))
-        if not numbers.is_symbolic(self.gamma) and self.gamma > 1 / 2:
+        if not numbers.is_symbolic(self.gamma) and not 0 <= self.gamma <= 1 / 2:
             raise AimaqError(
-                f"This measure gives gamma = {float(self.gamma):.4g}, but the model needs "
+                f"This measure gives gamma = {float(self.gamma):.4g}, but the model needs 0 to "
                 "at most 1/2: "
                 "the favoured action cannot get more than all the undecided mass. Use "
                 "another measure."

@@ -65,6 +65,8 @@ class DynamicalModel(ProbabilityModel):
             else np.eye(self.belief.size)[offset_of(given, self.belief)]
         )
         times = [as_parameter(time, "time", least=0) for time in np.ravel(times).tolist()]
+        if not times:
+            raise AimaqError("A trajectory needs at least one time, but found none.")
         return np.array([self._state_probabilities(start[None], time).ravel() for time in times])
 
     @cached_property

@@ -7,7 +7,7 @@ import numpy as np
 
 from aimaq.core import numbers
 from aimaq.core.display import Sheet, Tabular
-from aimaq.core.errors import AimaqError, check_size
+from aimaq.core.errors import AimaqError, TooLargeError, check_size
 from aimaq.core.immutable import Immutable
 from aimaq.core.numbers import Array, Number
 from aimaq.core.validity import ROUNDING_THRESHOLD, check_distribution, improbable
@@ -64,19 +64,7 @@ class MarkovProcess(Immutable, Tabular):
         """exp(t K): the chance of being in state i after `time`, starting from state j."""
         time = as_parameter(time, "time", least=0)
         if self.intensity.dtype == object or numbers.is_symbolic(time):
-            import sympy
-
-            check_size(
-                len(self.intensity),
-                "A formula for exp(tK)",
-                "Give numbers.",
-                MAX_SYMBOLIC_STATES,
-                "states",
-            )
-            exponent = (sympy.Matrix(self.intensity) * time).applyfunc(
-                lambda x: sympy.nsimplify(x, rational=True)
-            )
-            return numbers.tidied(np.array(exponent.exp(), object))
+            return _exact_transition(self.intensity, time)
         from scipy.linalg import expm
 
         # Squaring by hand keeps each column a distribution. Otherwise rounding grows with the time.
@@ -110,6 +98,21 @@ class MarkovProcess(Immutable, Tabular):
             rows,
             len(self.intensity),
         )
+
+
+def _exact_transition(intensity: Array, time: Number) -> Array:
+    import sympy
+
+    what, advice = "A formula for exp(tK)", "Give numbers, or a matrix with more structure."
+    check_size(len(intensity), what, advice, MAX_SYMBOLIC_STATES, "states")
+    rates = sympy.Matrix(intensity).applyfunc(lambda x: sympy.nsimplify(x, rational=True))
+    _, factors = rates.charpoly(sympy.Dummy()).factor_list()
+    if (degree := max(factor.degree() for factor, _ in factors)) > 2:
+        raise TooLargeError(
+            f"{what} needs the roots of a polynomial of degree {degree}, but the limit "
+            f"is 2. {advice}"
+        )
+    return numbers.tidied(np.array((rates * sympy.nsimplify(time, rational=True)).exp(), object))
 
 
 def _unbalanced(matrix: Array) -> int | None:

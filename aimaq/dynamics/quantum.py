@@ -9,9 +9,9 @@ import numpy as np
 
 from aimaq.core import numbers
 from aimaq.core.display import Sheet
-from aimaq.core.errors import AimaqError
 from aimaq.core.grid import Grid
 from aimaq.core.numbers import Array, Number
+from aimaq.core.table import shaped
 from aimaq.core.variable import RandomVariable
 from aimaq.dynamics.model import DynamicalFamily, DynamicalModel, check_binary
 from aimaq.dynamics.process import as_parameter
@@ -68,11 +68,7 @@ class QuantumDynamicalModel(DynamicalModel):
     ) -> None:
         super().__init__(belief, action, prior, time)
         check_binary(belief, action)
-        pulls = list(mu) if np.ndim(mu) else [mu, mu]
-        if len(pulls) != 2:
-            raise AimaqError(
-                f"Found {len(pulls)} values of mu, but expected one for each of the 2 beliefs."
-            )
+        pulls = shaped(mu if hasattr(mu, "__len__") else [mu, mu], [belief], "mu").tolist()
         self.mu = tuple(as_parameter(pull, "mu") for pull in pulls)
         self.gamma = as_parameter(gamma, "gamma")
 

@@ -94,8 +94,15 @@ def defect(difference: Array, unproven: float = 0) -> float:
     """The largest entry of what should be 0. One that depends on symbols counts as `unproven`."""
     if difference.dtype != object:
         return float(abs(difference).max(initial=0))
-    entries = [_simplified(numbers.to_sympy(entry)) for entry in difference.flat if entry != 0]
-    return max((unproven if x.free_symbols else abs(complex(x)) for x in entries), default=0)
+    entries = [
+        numbers.chopped(_simplified(numbers.to_sympy(entry)), 1e-12)
+        for entry in difference.flat
+        if entry != 0
+    ]
+    sizes = (
+        abs(complex(x)) if x.is_number else 1 if x.is_zero is False else unproven for x in entries
+    )
+    return max(sizes, default=0)
 
 
 def check_projectors(stack: Array, name: object, values: Sequence[Any]) -> float:

@@ -3,12 +3,14 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, TypeVar
 
 from aimaq.core.display import shorten
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
+
+T = TypeVar("T")
 
 # Okabe and Ito's colours, which readers with any kind of colour blindness can tell apart.
 COLOURS = ["#0072B2", "#E69F00", "#009E73", "#CC79A7", "#56B4E9", "#D55E00", "#F0E442", "#000000"]
@@ -36,6 +38,13 @@ def axes(ax: Axes | None, size: tuple[float, float] = (6.4, 4.2)) -> Axes:
     _, ax = pyplot.subplots(figsize=size, layout="constrained")
     ax.spines[["top", "right"]].set_visible(False)
     return ax
+
+
+def expect(thing: object, kind: type[T]) -> T:
+    """`thing`, if it is of the kind that a picture draws."""
+    if not isinstance(thing, kind):
+        raise TypeError(f"This picture takes a {kind.__name__}, but found {type(thing).__name__}.")
+    return thing
 
 
 def plain(text: object, width: int = 70) -> str:

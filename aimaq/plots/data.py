@@ -12,7 +12,7 @@ from aimaq.core.numbers import as_floats
 from aimaq.core.table import ProbabilityTable
 from aimaq.dynamics.model import DynamicalModel
 from aimaq.fitting import Comparison, FitResult
-from aimaq.plots.canvas import BLUE, GREY, axes, colour, legend, plain
+from aimaq.plots.canvas import BLUE, GREY, axes, colour, expect, legend, plain
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -98,8 +98,7 @@ def trajectory(
 
     `given` is a value of the belief that is known at the start.
     """
-    if not isinstance(model, DynamicalModel):
-        raise TypeError(f"Expected a model such as MarkovModel, but found {type(model).__name__}.")
+    expect(model, DynamicalModel)  # type: ignore[type-abstract]
     decided = float(as_floats(np.array(model.time), "The picture"))
     times = np.linspace(0, 2 * decided, 201) if times is None else np.ravel(times)
     curves = as_floats(model.trajectory(times, given), "The picture").T

@@ -12,8 +12,10 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from aimaq.classical.graph import Dag
+from aimaq.classical.network import BayesianNetwork
 from aimaq.core.errors import check_size
-from aimaq.plots.canvas import GREY, axes, plain
+from aimaq.decision.diagram import InfluenceDiagram
+from aimaq.plots.canvas import GREY, axes, expect, plain
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -26,6 +28,7 @@ FILLS = {"chance": "#DCEBF7", "decision": "#FBE6BF", "utility": "#CDEBDD"}
 
 def network(net: Any, ax: Axes | None = None) -> Axes:
     """A Bayesian network, classical or quantum-like, with its arrows running down."""
+    net = expect(getattr(net, "classical", net), BayesianNetwork)
     return _draw({cpt.variable: (cpt.variable, "chance", cpt.parents) for cpt in net.cpts}, ax)
 
 
@@ -34,7 +37,7 @@ def influence_diagram(diagram: Any, ax: Axes | None = None) -> Axes:
 
     A dashed arrow shows what a decision sees.
     """
-    diagram = getattr(diagram, "classical", diagram)
+    diagram = expect(getattr(diagram, "classical", diagram), InfluenceDiagram)
     nodes: dict[Any, Any] = {c.variable: (c.variable, "chance", c.parents) for c in diagram.cpts}
     nodes |= {d.variable: (d.variable, "decision", d.parents) for d in diagram.decisions}
     nodes |= {i: (u.name, "utility", u.variables) for i, u in enumerate(diagram.utilities)}

@@ -12,7 +12,7 @@ from aimaq.core.model import Terms
 from aimaq.core.numbers import Array, as_floats
 from aimaq.core.variable import RandomVariable
 from aimaq.decision.quantum import QuantumInfluenceDiagram
-from aimaq.plots.canvas import BLUE, GREY, ORANGE, axes, colour, legend, plain
+from aimaq.plots.canvas import BLUE, GREY, ORANGE, axes, colour, expect, legend, plain
 from aimaq.quantum.probability import QuantumExpectation, QuantumProbability
 from aimaq.quantum.quantity import as_point
 
@@ -42,7 +42,9 @@ def sweep(
         float(p.classical), color=GREY, linestyle="--", label=f"classical {float(p.classical):.3g}"
     )
     if observed is not None:
-        ax.axhline(observed, color=ORANGE, linestyle=":", label=f"observed {observed:.3g}")
+        ax.axhline(
+            rate := float(observed), color=ORANGE, linestyle=":", label=f"observed {rate:.3g}"
+        )
     _phase_axis(ax.xaxis, p, k)
     ax.set(xlim=(0, TURN), ylabel=plain(p.label))
     legend(ax)
@@ -136,9 +138,8 @@ def bounds(
     queries: Iterable[QuantumExpectation] | Mapping[str, QuantumExpectation], ax: Axes | None = None
 ) -> Axes:
     """Each query's classical value, inside the range that its phases allow."""
-    named = (
-        list(queries.items()) if isinstance(queries, Mapping) else [(q.label, q) for q in queries]
-    )
+    pairs = queries.items() if isinstance(queries, Mapping) else ((None, q) for q in queries)
+    named = [(name or expect(q, QuantumExpectation).label, q) for name, q in pairs]
     ranges, rows = [query.bounds() for _, query in named], np.arange(len(named))
     ax = axes(ax, (7.5, 1.2 + 0.35 * len(named)))
     for certified, label, alpha in [
@@ -166,8 +167,7 @@ def bounds(
 
 def _places(p: QuantumExpectation, *phases: Any) -> list[int]:
     """Phases, given as symbols, names or places, as places."""
-    if not isinstance(p, QuantumExpectation):
-        raise TypeError(f"Expected a QuantumProbability with its phases free, but found {p!r}.")
+    expect(p, QuantumExpectation)
     names = [f"{p._name}_{k + 1}" for k in range(min(p.n_phases, 2**16))]
     places = []
     for phase in phases:

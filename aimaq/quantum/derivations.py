@@ -149,7 +149,7 @@ def _pair(products: Expr) -> Expr:
         term, mirrored = products.function, products.function.xreplace({j: k, k: j})
         pairs = Sum(_sum([term, mirrored]), (k, j + 1, n), (j, 1, n - 1))
         return _sum([Sum(term.xreplace({k: j}), (j, 1, n)), pairs])
-    if not products.has(exp):  # there is one path
+    if not products.has(I):  # there is one path
         return products
     terms = products.args
     n = round(len(terms) ** 0.5)
@@ -160,7 +160,7 @@ def _pair(products: Expr) -> Expr:
 def _euler(form: Expr) -> Expr:
     if isinstance(form, Sum):
         return Sum(_euler(form.function), *form.limits)
-    if form.is_Add and form.has(exp):
+    if form.is_Add and form.has(I):
         return _sum(list(map(_euler, form.args)))
     length, angle = _polar(form)
     if angle == 0:

@@ -21,6 +21,10 @@ from aimaq.core.variable import RandomVariable
 from aimaq.quantum.amplitudes import VANISHING, Amplitudes
 from aimaq.quantum.paths import Paths
 
+# An entry that underflows is below 1e-290 of its table. To matter, it would have to be magnified
+# by more than exp of this.
+MAX_LIFT = 610
+
 
 class LocalAmplitudes(Amplitudes):
     """A world's phase is the sum of the phases of the CPT entries that it uses.
@@ -127,27 +131,35 @@ class LocalAmplitudes(Amplitudes):
     def intensities(self, angles: Array) -> Array:
         if len(angles) == 1 or self._in_logs:
             return np.array([self._at(point) for point in angles])
-        result = self._plan.run(self._tables(angles), FLOATS, _rescale, batch=len(angles))
+        rescaler = _Rescaler()
+        result = self._plan.run(self._tables(angles), FLOATS, rescaler, batch=len(angles))
         results = result.reshape(len(angles), -1)[:, self.rows]
-        intensities = self._outcomes(results)[0]
-        for faint in np.flatnonzero(abs(results).max(axis=1) <= 1e-6 * abs(result).max()):
-            intensities[faint] = self._at(angles[faint])  # it may have cancelled
+        intensities, sizes = self._outcomes(results)[0], abs(results).max(axis=1)
+        doubtful = (sizes <= 1e-6 * abs(result).max()) | (rescaler.lift + self._headroom > MAX_LIFT)
+        for point in np.flatnonzero(doubtful):
+            intensities[point] = self._at(angles[point])
         return intensities
 
     def _at(self, angles: Array) -> Array:
-        if not self._in_logs:
-            result = self._plan.run(self._tables(angles), FLOATS, _rescale).reshape(-1)
-            # Beside other rows, these may be no more than rounding. Logarithms judge each entry.
-            if (
-                isinstance(self.rows, slice)
-                or abs(result[self.rows]).max() > 1e-6 * abs(result).max()
-            ):
+        for watchful in () if self._in_logs else (False, True):
+            rescaler = _Rescaler(watchful)
+            result = self._plan.run(self._tables(angles), FLOATS, rescaler).reshape(-1)
+            if rescaler.lost or (sizes := abs(result))[self.rows].max() <= 1e-6 * sizes.max():
+                break  # beside other entries, some are only rounding. Logarithms judge each.
+            if watchful or rescaler.lift + self._headroom <= MAX_LIFT:
                 return self._outcomes(result[self.rows])[0]
         logs = self._plan.run(self._tables(angles, in_logs=True), LOGS).reshape(-1)[self.rows]
         return self._outcomes(np.exp(logs - peak(logs)))[0]
 
+    @cached_property
+    def _headroom(self) -> float:
+        """The logarithm of the product of the tables' norms, or more. No result exceeds it."""
+        return sum([math.log(cpt.values.size) for cpt in self.model.cpts]) / (
+            1 if self.silent else 2
+        )
+
     def pullback(self, angles: Array) -> tuple[Array, Callable[[Array], Array]]:
-        ring, rescale = (LOGS, None) if self._in_logs else (FLOATS, _rescale)
+        ring, rescale = (LOGS, None) if self._in_logs else (FLOATS, _Rescaler())
         tape = self._plan.record(self._tables(angles, self._in_logs), ring, rescale)
         results = tape.result.reshape(-1)[self.rows]
         shift = peak(results)
@@ -193,19 +205,28 @@ def entries_used(network: BayesianNetwork, worlds: Grid) -> Iterator[Array]:
         start += cpt.values.size
 
 
-def _rescale(step: Step, x: Array, y: Array, z: Array) -> float:
-    """Keep a contraction within the range of floats, and turn a full cancellation into 0.
+class _Rescaler:
+    """Keeps a contraction within the range of floats, and turns a full cancellation into 0.
 
     The result at zero angles is no yardstick for that: on a large network it can be 1e170 times
-    a perfectly good one. So each step is judged against its own terms.
+    a perfectly good one. So each step is judged against its own terms. `lift` is the logarithm of
+    all the factors. If `watchful`, it also notes whether an entry came near to being `lost`.
     """
-    if 1e-6 < (size := _squared_norm(z)) < 1e6:  # x and y are in that range too, or smaller
-        return 1
-    if size <= VANISHING**2 * _squared_norm(x) * _squared_norm(y):
-        aligned = FLOATS.product(step[2], np.asarray(abs(x)), np.asarray(abs(y)))
-        if size <= VANISHING**2 * _squared_norm(aligned):
-            return 0
-    return 1 / math.sqrt(size)
+
+    def __init__(self, watchful: bool = False) -> None:
+        self.watchful, self.lift, self.lost = watchful, 0.0, False
+
+    def __call__(self, step: Step, x: Array, y: Array, z: Array) -> float:
+        if self.watchful:
+            self.lost |= bool(np.count_nonzero((abs(z) < 1e-140) & (z != 0)))
+        if 1e-6 < (size := _squared_norm(z)) < 1e6:  # x and y are in that range too, or smaller
+            return 1
+        if size <= VANISHING**2 * _squared_norm(x) * _squared_norm(y):
+            aligned = FLOATS.product(step[2], np.asarray(abs(x)), np.asarray(abs(y)))
+            if size <= VANISHING**2 * _squared_norm(aligned):
+                return 0
+        self.lift -= math.log(size) / 2
+        return 1 / math.sqrt(size)
 
 
 def _squared_norm(table: Array) -> float:

@@ -10,15 +10,15 @@ import numpy as np
 
 from aimaq.core import numbers
 from aimaq.core.display import MAX_ROWS, Sheet, Tabular, latex_text, shorten, show
-from aimaq.core.errors import ImpossibleEvidenceError, check_size, listing
+from aimaq.core.errors import AimaqError, ImpossibleEvidenceError, check_size, listing
 from aimaq.core.grid import Grid, assignment_at, shape_of
 from aimaq.core.immutable import Immutable
 from aimaq.core.numbers import Array, Expr, Number
 from aimaq.core.proposition import Proposition, scope_of, unbound
 from aimaq.core.query import terms_of, variables_of
 from aimaq.core.table import ProbabilityTable, axis_of, shaped
+from aimaq.core.validity import improbable
 from aimaq.core.variable import RandomVariable
-from aimaq.quantum.quantity import angles_over
 
 MAX_SYMBOLIC_WORLDS = 2**14
 MAX_DENSITY_WORLDS = 2**12
@@ -29,8 +29,8 @@ def superposition(joint: ProbabilityTable, angles: Any) -> QuantumState:
     """The state with the probabilities `joint`, and with these angles or else with symbols."""
     if angles is not None:
         angles = shaped(angles, joint.variables, "The list of angles")
-        if angles.dtype != object:
-            angles_over(angles, joint.variables)
+        if improbable(angles * angles).any():
+            raise AimaqError("The angles must be finite real numbers, in radians.")
     if angles is None or angles.dtype == object or joint.values.dtype == object:
         advice = "Give a float angle for each world."
         check_size(len(joint), "A state with symbols", advice, MAX_SYMBOLIC_WORLDS, "worlds")

@@ -161,3 +161,19 @@ def test_total_conflict():
     for attempt in (lambda: sure.combine(other), lambda: sure.condition("b")):
         with pytest.raises(TotalConflictError):
             attempt()
+
+
+def test_the_order_of_hundreds_of_sources_does_not_matter():
+    a, b = MassFunction({"x": 0.9, "y": 0.1}), MassFunction({"y": 0.9, "x": 0.1})
+    sure = a.combine(*[a] * 399)
+    assert sure["x"] == 1 and sure.condition("y")["y"] == 1
+    assert sure.combine(*[b] * 401)["x"] == approx(0.1)
+    assert b.combine(*[b] * 399).combine(sure)["x"] == approx(0.5)
+
+
+def test_a_table_of_several_variables_keeps_them():
+    table = datasets.dentist().table
+    m = MassFunction.from_table(table)
+    assert m.to_table() == table
+    with pytest.raises(AimaqError, match="Reorder"):
+        m.combine(MassFunction.from_table(table.reorder(*table.variables[::-1])))

@@ -3,6 +3,7 @@ from decimal import Decimal
 from fractions import Fraction
 
 import numpy as np
+import pandas
 import pytest
 import sympy
 from oracle import random_variables
@@ -114,3 +115,14 @@ def test_labelled_values_are_read_by_label():
         with pytest.raises(AimaqError, match=message):
             ProbabilityTable(labelled, A)
     assert (True, "x") in table and 1 not in table
+
+
+def test_sorted_series_and_labelled_rows():
+    Z = RandomVariable("Z", range(3))
+    assert list(ProbabilityTable(pandas.Series([2, 3, 5]).sort_values(ascending=False), Z)) == [
+        2,
+        3,
+        5,
+    ]
+    rows = [pandas.Series({"z": 3, "y": 2, "x": 1}), {"y": 5, "x": 4, "z": 6}]
+    assert ProbabilityTable(rows, A, B) == table

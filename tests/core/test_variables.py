@@ -134,5 +134,19 @@ def test_more_arithmetic():
     assert dice.prior(sum(die.eq(6) for die in (Die1, Die2)) >= 1) == Fraction(11, 36)
     assert dice.prior(Die1 * 0.1 <= 0.3) == dice.prior(Die1 / 10 <= 0.3) == Fraction(1, 2)
     assert dice.prior((Die1 * 0.1 + Die2 * 0.1).eq(0.6)) == Fraction(5, 36)
-    with pytest.raises(AimaqError, match="has no value"):
+    with pytest.raises(AimaqError, match="has no real value"):
         1 / (Die1 - 1)
+
+
+def test_floats_stand_for_simple_fractions():
+    dice, D = datasets.dice(), Die1
+    for truth in [
+        (D / 10).eq(D * 0.1),
+        (D**-1).eq(1 / D),
+        (D / 3.0 * 3).eq(D),
+        ((D * 0.1) ** 2 * 100).eq(D * D),
+    ]:
+        assert dice.prior(truth) == 1
+    for attempt in (lambda: D * 1e308, lambda: D**5000, lambda: (-D) ** 0.5):
+        with pytest.raises(AimaqError, match="no real value"):
+            attempt()

@@ -4,7 +4,7 @@ import sympy
 from pytest import approx
 from scipy.linalg import expm
 
-from aimaq import AimaqError, RandomVariable, datasets
+from aimaq import AimaqError, RandomVariable, TooLargeError, datasets
 from aimaq.belief import MEASURES, deng_entropy
 from aimaq.dynamics import (
     EvidentialMarkovFamily,
@@ -185,3 +185,11 @@ def test_the_quantum_familys_fast_predictions_are_its_models(options):
     problem = Problem(family, tables, {})
     points = problem.draw(np.random.default_rng(0), 3)
     assert problem.predict(points)[0] == approx(family._predictions(tables, points))
+
+
+def test_a_formula_that_needs_a_cubic_is_refused():
+    rates = np.array([[0, 3, 2, 1], [4, 0, 3, 5], [2, 7, 0, 3], [3, 1, 7, 0]])
+    with pytest.raises(TooLargeError, match="degree 3"):
+        MarkovProcess(rates - np.diag(rates.sum(axis=0))).transition(sympy.Symbol("t"))
+    with pytest.raises(AimaqError, match="gamma = nan"):
+        evidential(0.5, 1, 1, measure=lambda m: float("nan"))

@@ -115,6 +115,7 @@ def test_angles_give_formulas():
     ("state", "matrices", "message"),
     [
         ([1, 1], projectors(np.eye(2)), "unit vector"),
+        ([1, sympy.Symbol("t", positive=True)], projectors(np.eye(2)), "unit vector"),
         ([1, np.nan], projectors(np.eye(2)), "NaN"),
         (["1", "0"], projectors(np.eye(2)), "holds '1'"),
         ([1, 0, 0], projectors(np.eye(2)), "3 x 3"),

@@ -65,6 +65,7 @@ def quantities():
     for table in (
         [x / 2, (1 - x) / 2, half, 0],
         [0.25] * 4,
+        [1 - sympy.exp(-x), sympy.exp(-x) / 2, 0, sympy.exp(-x) / 2],
         [half / 2, half / 2, half / 4, 3 * half / 4],
     ):
         yield QuantumFullJointModel(table, Cavity, Catch).prior(Catch.eq(True))

@@ -184,3 +184,11 @@ def test_symbols_are_checked_against_the_whole_model():
     )
     with pytest.raises(AimaqError, match="between 0 and 1"):
         model.posterior(C.eq(True), B.eq(True)).subs(x=7)
+
+
+def test_an_outcome_that_nearly_cancels_many_times_is_not_lost():
+    C, n = RandomVariable("C"), 120
+    leaves = [CPT(RandomVariable(f"L{i}"), [0.5] * 4, C) for i in range(2 * n)]
+    p = QuantumBayesianNetwork([CPT(C, [0.3, 0.7]), *leaves], "local").prior(C.eq(True))
+    angles = [0, 0] + [0, 0, 0, 3.14] * n + [0, 3.14, 0, 0] * n
+    assert [p.evaluate(angles), *p.evaluate([angles] * 2)] == approx([0.3] * 3)

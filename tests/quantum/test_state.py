@@ -4,6 +4,7 @@ import sympy
 from pytest import approx
 
 from aimaq import (
+    AimaqError,
     ImpossibleEvidenceError,
     QuantumFullJointModel,
     RandomVariable,
@@ -53,3 +54,9 @@ def test_the_density_matrix_has_a_limit():
     with pytest.raises(TooLargeError, match="partial trace"):
         large.density_matrix()
     assert large.partial_trace(*variables[1:]).matrix == approx(np.full((2, 2), 0.5))
+
+
+@pytest.mark.parametrize("angle", [np.nan, np.inf, sympy.nan, sympy.oo, sympy.I])
+def test_angles_are_finite_and_real(angle):
+    with pytest.raises(AimaqError, match="finite real"):
+        gamble.state([angle, 0, 0, 0])
