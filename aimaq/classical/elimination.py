@@ -152,7 +152,8 @@ class Plan:
         """Every table. With no `factors` to note the rescaling in, each is freed after use."""
         steps, live, kind = self.steps, list[Any](tables), tables[0].dtype if tables else ring.dtype
         for shape in self._ones:
-            live.append(np.full((batch, *shape) if batch else shape, ring.one, kind))
+            live.append(ones := np.empty((batch, *shape) if batch else shape, kind))
+            ones.fill(ring.one)
         if batch:
             steps = [(i, j, _batched(spec), work * batch) for i, j, spec, work in steps]
         product, small_product = ring.product, ring.small_product

@@ -83,6 +83,11 @@ class Engine:
         return np.concatenate([table.ravel() for table in self.tables.values()])
 
     @cached_property
+    def log_size(self) -> float:
+        """The logarithm of the product of the tables' sizes."""
+        return sum([math.log(table.size) for table in self.tables.values()])
+
+    @cached_property
     def log_minima(self) -> dict[str, float]:
         """The logarithm of each table's smallest entry above 0."""
         least = np.where(self.entries > 0, self.entries, 1)

@@ -12,7 +12,7 @@ import numpy as np
 from aimaq.classical.elimination import Plan, Step, at, best_plan, code
 from aimaq.classical.inference import Scaled
 from aimaq.classical.network import BayesianNetwork
-from aimaq.classical.semirings import FLOATS, LOGS, logarithm, peak
+from aimaq.classical.semirings import FLOATS, LOGS, SMALL, logarithm, peak
 from aimaq.core import numbers
 from aimaq.core.errors import TooLargeError
 from aimaq.core.grid import Grid
@@ -34,6 +34,10 @@ class LocalAmplitudes(Amplitudes):
     """
 
     model: BayesianNetwork
+    grid: Grid
+    rows: Any
+    groups: Array | None
+    silent: Sequence[RandomVariable]
 
     def __init__(
         self,
@@ -44,8 +48,9 @@ class LocalAmplitudes(Amplitudes):
         groups: Array | None,
         silent: Sequence[RandomVariable],
     ) -> None:
-        self.model, self.grid, self.rows, self.groups = model, grid, rows, groups
-        self.silent, self.paths = tuple(silent), paths
+        self.__dict__.update(
+            model=model, paths=paths, grid=grid, rows=rows, groups=groups, silent=silent
+        )
 
     @cached_property
     def _joint(self) -> Scaled:
@@ -105,14 +110,11 @@ class LocalAmplitudes(Amplitudes):
         """Each CPT's part of the last axis of `entries`, as a view at the evidence."""
         engine, fixed, batch = self.model._engine, self._fixed, entries.shape[:-1]
         tables, start = [], 0
+        unobserved = fixed.keys().isdisjoint
         for node, table in engine.tables.items():
             part = entries[..., start : start + table.size].reshape(batch + table.shape)
             scope, start = engine.scopes[node], start + table.size
-            tables.append(
-                part
-                if fixed.keys().isdisjoint(scope)
-                else at(part, "*" * len(batch) + scope, fixed)
-            )
+            tables.append(part if unobserved(scope) else at(part, "*" * len(batch) + scope, fixed))
         return tables
 
     def _tables(self, angles: Array, in_logs: bool = False) -> list[Array]:
@@ -151,12 +153,10 @@ class LocalAmplitudes(Amplitudes):
         logs = self._plan.run(self._tables(angles, in_logs=True), LOGS).reshape(-1)[self.rows]
         return self._outcomes(np.exp(logs - peak(logs)))[0]
 
-    @cached_property
+    @property
     def _headroom(self) -> float:
         """The logarithm of the product of the tables' norms, or more. No result exceeds it."""
-        return sum([math.log(cpt.values.size) for cpt in self.model.cpts]) / (
-            1 if self.silent else 2
-        )
+        return self.model._engine.log_size / (1 if self.silent else 2)
 
     def pullback(self, angles: Array) -> tuple[Array, Callable[[Array], Array]]:
         ring, rescale = (LOGS, None) if self._in_logs else (FLOATS, _Rescaler())
@@ -219,7 +219,8 @@ class _Rescaler:
     def __call__(self, step: Step, x: Array, y: Array, z: Array) -> float:
         if self.watchful:
             self.lost |= bool(np.count_nonzero((abs(z) < 1e-140) & (z != 0)))
-        if 1e-6 < (size := _squared_norm(z)) < 1e6:  # x and y are in that range too, or smaller
+        size = np.vdot(z, z).real if step[3] < SMALL else _squared_norm(z)
+        if 1e-6 < size < 1e6:  # x and y are in that range too, or smaller
             return 1
         if size <= VANISHING**2 * _squared_norm(x) * _squared_norm(y):
             aligned = FLOATS.product(step[2], np.asarray(abs(x)), np.asarray(abs(y)))
