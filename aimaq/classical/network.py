@@ -118,7 +118,7 @@ class BayesianNetwork(IndexedModel, Value):
         return graph
 
     def marginals(self, *evidence: Terms) -> dict[RandomVariable, ProbabilityTable]:
-        """The posterior distribution of every variable, for about the cost of three queries."""
+        """The posterior distribution of every variable, far quicker than a query for each."""
         query = Query(self, (), evidence).with_bound_evidence()
         circuit = Circuit(self._names)
         assigned = circuit.assign(query.given, query.assigned)
