@@ -2,18 +2,22 @@
 
 from __future__ import annotations
 
+import math
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from functools import cached_property
 from typing import Any, NamedTuple
 
 import numpy as np
 
+from aimaq.classical.model import ClassicalModel
 from aimaq.core import numbers
+from aimaq.core.grid import Grid
 from aimaq.core.immutable import Immutable
 from aimaq.core.model import ProbabilityModel
 from aimaq.core.numbers import Array, Expr
 from aimaq.core.substitution import substitute
+from aimaq.core.variable import RandomVariable
 from aimaq.quantum import polygon
 from aimaq.quantum.paths import Paths
 
@@ -27,6 +31,16 @@ class Extreme(NamedTuple):
 
     guesses: Iterable[Array]
     limit: float | None = None
+
+
+def joint_by_path(
+    model: ClassicalModel, grid: Grid, hidden: Sequence[RandomVariable], groups: Array | None
+) -> Array:
+    """P(m, h), with a row for each outcome m of the `grid` and a column for each path h."""
+    if groups is not None:
+        groups = groups.reshape(grid.shape + (1,) * len(hidden))
+    joint = model._joint((*grid.variables, *hidden), grid.assigned, groups)
+    return joint.reshape(math.prod(grid.shape), -1)
 
 
 class Amplitudes(Immutable, ABC):

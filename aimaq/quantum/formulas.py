@@ -61,7 +61,7 @@ def expanded(amplitudes: Amplitudes, weights: Array, phases: Sequence[Expr]) -> 
         terms += [
             (strengths[j, k], _cos(theta[j], theta[k])) for j, k in pairs if strengths[j, k] != 0
         ]
-    classical = to_sympy(weights[rows].astype(object) @ amplitudes.classical[rows].astype(object))
+    classical = to_sympy(weights[rows].astype(object) @ joint[rows].sum(axis=1).astype(object))
     return _linear(classical, terms)
 
 

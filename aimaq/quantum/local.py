@@ -18,7 +18,7 @@ from aimaq.core.errors import TooLargeError
 from aimaq.core.grid import Grid
 from aimaq.core.numbers import Array, Expr
 from aimaq.core.variable import RandomVariable
-from aimaq.quantum.amplitudes import VANISHING, Amplitudes
+from aimaq.quantum.amplitudes import VANISHING, Amplitudes, joint_by_path
 from aimaq.quantum.paths import Paths
 
 # An entry that underflows is below 1e-290 of its table. To matter, it would have to be magnified
@@ -183,7 +183,7 @@ class LocalAmplitudes(Amplitudes):
                 "This query has too many measured outcomes for a formula. Use evaluate."
             )
         worlds = Grid([*self.grid.variables, *self._hidden], self.grid.assigned)
-        joint = self.model._joint(worlds.variables, worlds.assigned).reshape(-1, self.width)
+        joint = joint_by_path(self.model, self.grid, self._hidden, self.groups)
         used = np.stack(list(entries_used(self.model, worlds)), axis=-1)
         return joint[self.rows], used.reshape(*joint.shape, -1)[self.rows]
 

@@ -18,7 +18,7 @@ from aimaq.core.model import ProbabilityModel, Terms, Variables
 from aimaq.core.numbers import Array
 from aimaq.core.query import Query, variables_of
 from aimaq.core.variable import RandomVariable
-from aimaq.quantum.amplitudes import Amplitudes, SharedAmplitudes, WorldAmplitudes
+from aimaq.quantum.amplitudes import Amplitudes, SharedAmplitudes, WorldAmplitudes, joint_by_path
 from aimaq.quantum.distribution import Layout, QuantumDistribution
 from aimaq.quantum.paths import Cells, Paths
 from aimaq.quantum.probability import QuantumProbability
@@ -158,18 +158,15 @@ class QuantumModel(ProbabilityModel):
         width = self._check_paths(hidden)
         if self.phases == "world" and hidden:
             self._check_paths([*grid.variables, *hidden])
-        variables = (*grid.variables, *hidden)
-        if (groups := query.groups(grid)) is not None:
-            groups = groups.reshape(grid.shape + (1,) * len(hidden))
-        joint = self.classical._joint(variables, query.assigned, groups)
-        joint = np.ascontiguousarray(joint.reshape(-1, width)[rows])
+        joint = joint_by_path(self.classical, grid, hidden, query.groups(grid))
+        joint = np.ascontiguousarray(joint[rows])
         if not hidden:
             return SharedAmplitudes(self.classical, joint, Paths())
         if self.phases == "shared":
             return SharedAmplitudes(self.classical, joint, Paths(Cells(hidden, range(width))))
         worlds, allowed, paths = self._worlds(query)
         number = (np.cumsum(allowed) - 1).reshape(worlds.shape)
-        index = number.transpose([worlds.variables.index(v) for v in variables])
+        index = number.transpose([worlds.variables.index(v) for v in (*grid.variables, *hidden)])
         return WorldAmplitudes(self.classical, joint, paths, index.reshape(-1, width)[rows])
 
     def _coherent(self, query: Query) -> tuple[Amplitudes, Array]:

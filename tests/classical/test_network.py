@@ -265,6 +265,10 @@ def test_an_unlikely_case_does_not_underflow_beside_a_likely_one(route, n):
             H.eq("b"), H.ne("a"), *evidence
         )
         assert (p.classical, p.evaluate(np.zeros(p.n_phases))) == approx((0.7, 0.7))
+        angles = np.random.default_rng(0).uniform(0, 7, p.n_phases)
+        point = dict(zip(p.phases, angles, strict=True))
+        for formula in (p.expr, p.compact):
+            assert float(sympy.S(formula.xreplace(point))) == approx(p.evaluate(angles))
 
 
 def test_symbols_beside_floats():
