@@ -232,6 +232,9 @@ class MassFunction(Immutable, Tabular):
         np.add.at(totals, elements, values[focal])
         return totals
 
+    def _same_elements(self, other: MassFunction) -> bool:
+        return set(map(key, other.frame)) == set(map(key, self.frame))
+
     def _aligned(self, other: MassFunction, theirs: subsets.Masses) -> subsets.Masses:
         """Sets and masses of the other mass function, in the order of this frame."""
         if len(self._axes) > 1 and other._axes not in ((), self._axes):
@@ -241,7 +244,7 @@ class MassFunction(Immutable, Tabular):
             )
         if other.variable.domain == self.variable.domain:
             return theirs
-        if set(map(key, other.frame)) != set(map(key, self.frame)):
+        if not self._same_elements(other):
             raise AimaqError(
                 f"The frames differ: {{{listing(self.frame)}}} and {{{listing(other.frame)}}}. "
                 "Give both mass functions the same frame=."
@@ -266,9 +269,7 @@ class MassFunction(Immutable, Tabular):
         return float((self._wide[1] if self._wide else self._masses).min())
 
     def __eq__(self, other: object) -> bool:
-        if not isinstance(other, MassFunction) or set(map(key, other.frame)) != set(
-            map(key, self.frame)
-        ):
+        if not isinstance(other, MassFunction) or not self._same_elements(other):
             return False
         if self._axes and other._axes and self._axes != other._axes:
             return False

@@ -2,6 +2,7 @@
 
 from abc import abstractmethod
 from collections.abc import Mapping, Sequence
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -63,7 +64,7 @@ class IndexedModel(ClassicalModel):
 
         It gives the variable's weights as floats, or None for anything else, such as bad input.
         """
-        if type(self).weights is not IndexedModel.weights:  # a subclass has weights of its own
+        if not self._has_short_cut:
             return None
         places, fixed = self._places, {}
         for term in evidence:
@@ -79,6 +80,10 @@ class IndexedModel(ClassicalModel):
             or observed is not _NOTHING
         ):
             return None
-        weights = self._weights_at([place], fixed)
-        odds = None if weights.dtype.hasobject else weights.tolist()
-        return odds if odds and any(odds) else None
+        odds = self._weights_at([place], fixed).tolist()
+        return odds if any(odds) else None
+
+    @cached_property
+    def _has_short_cut(self) -> bool:
+        """Whether the tables hold floats, and no subclass has weights of its own."""
+        return type(self).weights is IndexedModel.weights and self._arrays()[0].dtype != object

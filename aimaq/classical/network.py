@@ -15,7 +15,7 @@ from aimaq.classical.gates import Circuit
 from aimaq.classical.graph import Dag
 from aimaq.classical.indexed import IndexedModel
 from aimaq.classical.inference import Engine, Scaled
-from aimaq.classical.structure import graph_of, listed
+from aimaq.classical.structure import graph_of, listed, of_one_kind
 from aimaq.core import numbers
 from aimaq.core.display import Sheet
 from aimaq.core.errors import AimaqError, listing
@@ -53,10 +53,7 @@ class BayesianNetwork(IndexedModel, Value):
         cpts = listed(cpts, CPT, "A BayesianNetwork")
         if not cpts:
             raise AimaqError("A BayesianNetwork needs at least one CPT, but found none.")
-        pairs = zip(cpts, numbers.unify([cpt.values for cpt in cpts]), strict=True)
-        self.cpts = tuple(
-            c if values is c.values else c._with(values=values) for c, values in pairs
-        )
+        self.cpts = of_one_kind(cpts)
         self.representation = tuple(cpt.variable for cpt in cpts)
         _ = self._graph  # refuses cycles and missing parents now
 
@@ -165,7 +162,7 @@ class BayesianNetwork(IndexedModel, Value):
     def _node(self, variable: RandomVariable) -> RandomVariable:
         check_variable(variable)
         self._check_variables([variable])
-        return getattr(variable, "original", variable)
+        return variable.original
 
     def _codes(self, variables: Iterable[RandomVariable]) -> str:
         return "".join(map(self._engine.codes.__getitem__, variables))

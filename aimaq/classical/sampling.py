@@ -27,6 +27,7 @@ def sample(network: BayesianNetwork, samples: int = 10_000, seed: int = 0) -> di
 
     `pandas.DataFrame` takes the result as it is.
     """
+    _check_network(network)
     cpts = _relevant(network, network.representation)
     check_count(samples, "samples")
     check_size(samples * len(cpts), "The table of samples", "Draw it in parts, with other seeds.")
@@ -100,15 +101,18 @@ def _unseen_share(cpts: Sequence[CPT], query: Query, worlds: Rows) -> float:
 
 def prepare(network: BayesianNetwork, phi: Any, evidence: Any) -> tuple[Query, list[CPT]]:
     """The query, and the tables to sample for it."""
-    _relevant(network, ())
+    _check_network(network)
     query = Query(network, phi, evidence).with_bound_evidence()
     return query, _relevant(network, list(query.asked))
 
 
-def _relevant(network: BayesianNetwork, variables: Sequence[RandomVariable]) -> list[CPT]:
-    """The tables of `variables` and their ancestors, parents first."""
+def _check_network(network: object) -> None:
     if not isinstance(network, BayesianNetwork):
         raise TypeError(f"Sampling takes a BayesianNetwork, but found a {type(network).__name__}.")
+
+
+def _relevant(network: BayesianNetwork, variables: Sequence[RandomVariable]) -> list[CPT]:
+    """The tables of `variables` and their ancestors, parents first."""
     ancestors = network._graph.ancestors(variables)
     return [network.cpt(variable) for variable in network._graph.order if variable in ancestors]
 
@@ -126,12 +130,10 @@ def weighted_sample(
         count * (len(cpts) - len(assigned)), "The sample", "Draw fewer samples.", 2**30, "values"
     )
     columns: dict[RandomVariable, Array] = {}
-    log_weights = np.zeros(count)
+    worlds, log_weights = Rows(columns, count), np.zeros(count)
     for cpt in cpts:
-        variable, row = cpt.variable, np.zeros((), int)
+        variable, row = cpt.variable, worlds.cells(cpt.parents)
         rows = as_floats(cpt.values, "Sampling").reshape(-1, variable.size)
-        for parent in cpt.parents:
-            row = row * parent.size + columns[parent].astype(int)
         if variable in assigned:
             offset = variable.offset(assigned[variable])
             columns[variable] = np.broadcast_to(offset, count)
@@ -141,4 +143,4 @@ def weighted_sample(
             columns[variable] = np.zeros(count, np.min_scalar_type(variable.size))
             for threshold in (running / running[:, -1:]).T[:-1]:
                 columns[variable] += uniform >= threshold[row]
-    return Rows(columns, count), log_weights
+    return worlds, log_weights

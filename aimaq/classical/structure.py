@@ -7,6 +7,7 @@ from typing import Any
 
 from aimaq.classical.graph import Dag
 from aimaq.core.errors import AimaqError, listing
+from aimaq.core.numbers import unify
 from aimaq.core.variable import RandomVariable
 
 
@@ -37,6 +38,12 @@ def check_defined(
                 f"{listing(map(repr, variable.values))}, but it is "
                 f"defined with {listing(map(repr, names[variable.name].values))}. Use one variable."
             )
+
+
+def of_one_kind(nodes: Sequence[Any]) -> tuple[Any, ...]:
+    """CPTs and utilities, with their `values` converted to one kind of number."""
+    pairs = zip(nodes, unify([node.values for node in nodes]), strict=True)
+    return tuple(n if values is n.values else n._with(values=values) for n, values in pairs)
 
 
 def listed(items: Any, kind: type, what: str) -> tuple[Any, ...]:

@@ -37,13 +37,21 @@ def assignment_at(variables: Sequence[RandomVariable], cell: int) -> dict[Random
     return dict(zip(variables, reversed(values), strict=True))
 
 
+def cell_of(variables: Sequence[RandomVariable], assignment: Mapping[RandomVariable, Any]) -> int:
+    """The cell of the flat table over `variables` in which they have these values."""
+    cell = 0
+    for variable in variables:
+        cell = cell * variable.size + variable.offset(assignment[variable])
+    return cell
+
+
 def describe(assignment: Mapping[RandomVariable, Any]) -> str:
     """An assignment as text, such as "Cavity=True, Catch=False"."""
     return listing(f"{variable}={value}" for variable, value in assignment.items())
 
 
 @lru_cache(maxsize=256)
-def ones(size: int) -> Array:
+def _ones(size: int) -> Array:
     return read_only(np.ones(size))
 
 
@@ -62,11 +70,11 @@ def marginalize(values: Array, keep: Sequence[int], fixed: Mapping[int, int]) ->
             if not by_blas or run > 2**16:
                 values = values.reshape(before, run, -1).sum(axis=1)
             elif axis == last:
-                values = values.reshape(before, run).dot(ones(run))
+                values = values.reshape(before, run).dot(_ones(run))
             elif before == 1:
-                values = ones(run).dot(values.reshape(run, -1))
+                values = _ones(run).dot(values.reshape(run, -1))
             else:
-                values = ones(run) @ values.reshape(before, run, -1)
+                values = _ones(run) @ values.reshape(before, run, -1)
         if axis in fixed:
             values = values.reshape(before, shape[axis], -1)[:, fixed[axis]]
         elif axis < last:

@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 from typing import Any
 
 from aimaq.core.errors import AimaqError, listing
-from aimaq.core.grid import assignment_at, describe
+from aimaq.core.grid import assignment_at, cell_of, describe
 from aimaq.core.variable import RandomVariable
 
 
@@ -37,7 +37,7 @@ def _in_table_order(
     by_name = {variable.name: variable for variable in variables}
     named = [by_name.get(name) for name in names]
     others = (variable for variable in variables if variable not in named)
-    order = [
+    order: Sequence[Any] = [
         next(others, None) if variable is None else variable for variable in named
     ] or variables
 
@@ -50,12 +50,7 @@ def _in_table_order(
                 f"{listing(variables)}. "
                 "For a plain list of numbers from pandas, give its .to_numpy()."
             )
-        offsets = {
-            v: v.offset(label) for v, label in zip(order, labels, strict=True) if v is not None
-        }
-        cell = 0
-        for variable in variables:
-            cell = cell * variable.size + offsets[variable]
+        cell = cell_of(variables, dict(zip(order, labels, strict=True)))
         if cell in seen:
             raise AimaqError(f"{what} has two values for {listing(labels)}. Give one.")
         seen.add(cell)

@@ -20,7 +20,7 @@ from aimaq.core.query import Query
 from aimaq.core.substitution import resolve, substitute
 from aimaq.core.table import ProbabilityTable, check_distinct, shaped
 from aimaq.core.validity import ROUNDING_THRESHOLD, improbable
-from aimaq.core.variable import RandomVariable, RepeatedVariable
+from aimaq.core.variable import RandomVariable
 
 Terms: TypeAlias = "Term | Iterable[Terms]"
 Variables = RandomVariable | Iterable[RandomVariable]
@@ -144,8 +144,7 @@ class ProbabilityModel(Immutable, Tabular, ABC):
 
     def _check_variables(self, variables: Iterable[RandomVariable]) -> None:
         for variable in variables:
-            if isinstance(variable, RepeatedVariable):
-                variable = variable.original
+            variable = variable.original
             if variable not in self._places:
                 own = self[variable.name]
                 raise AimaqError(

@@ -119,6 +119,11 @@ def scope_of(terms: Iterable[Term]) -> tuple[RandomVariable, ...]:
     return tuple({source: None for term in terms for v in term.scope for source in v.scope})
 
 
+def example(variable: RandomVariable) -> str:
+    """How to write a proposition about a variable, for a message."""
+    return f"{variable}.eq({variable.values[0]!r})"
+
+
 def check_term(term: object) -> None:
     """Refuse what is neither a proposition nor a variable, and show the right spelling."""
     if isinstance(term, bool | np.bool_):
@@ -300,7 +305,7 @@ class _Connective(_Structural):
                 bare = unbound(part)[0]
                 raise TypeError(
                     f"`|` and `~` need propositions, but {bare} is a bare variable: write "
-                    f'{bare}.eq({bare.values[0]!r}). `|` means "or". For "given", write '
+                    f'{example(bare)}. `|` means "or". For "given", write '
                     "model.posterior(query, evidence)."
                 )
         self.parts = self._parts = self._flattened(parts)

@@ -19,9 +19,10 @@ from aimaq.core.proposition import (
     Term,
     check_term,
     check_variable,
+    example,
     scope_of,
 )
-from aimaq.core.variable import RandomVariable, RepeatedVariable
+from aimaq.core.variable import RandomVariable
 
 if TYPE_CHECKING:
     from aimaq.core.model import ProbabilityModel
@@ -112,7 +113,7 @@ class Query:
         for variable in variables:
             if variable not in model._places:
                 model._check_variables([variable])
-                if isinstance(variable, RepeatedVariable) and not model.order_matters:
+                if not model.order_matters:
                     variable = variable.original
             self.asked[variable] = None
 
@@ -141,7 +142,7 @@ class Query:
             bare = self.axes[0]
             raise TypeError(
                 f"{bare} is a variable, not a proposition. For one number, write "
-                f"{bare}.eq({bare.values[0]!r}). For all of its values, use prior_distribution "
+                f"{example(bare)}. For all of its values, use prior_distribution "
                 "or posterior_distribution."
             )
         if not self.phi:
@@ -154,7 +155,7 @@ class Query:
             bare = self.given_axes[0]
             raise TypeError(
                 f"The evidence {bare} is a variable, but expected a proposition. "
-                f"Write {bare}.eq({bare.values[0]!r})."
+                f"Write {example(bare)}."
             )
         return self
 

@@ -82,6 +82,11 @@ class RandomVariable(Term):
         """The variables that naming it measures: itself, or a derived variable's sources."""
         return (self,)
 
+    @property
+    def original(self) -> RandomVariable:
+        """The variable itself or, if it came from `again()`, the one that it repeats."""
+        return self
+
     def offset(self, value: Any) -> int:
         """The position of `value` in the domain."""
         return self.finite_domain.offset(value, self)
@@ -242,8 +247,11 @@ class RepeatedVariable(RandomVariable):
 
     def __init__(self, earlier: RandomVariable) -> None:
         super().__init__(earlier.name + "'", earlier.domain)
-        self.original: RandomVariable = getattr(earlier, "original", earlier)
-        self.inputs = (self.original,)
+        self.inputs = (earlier.original,)
+
+    @property
+    def original(self) -> RandomVariable:
+        return self.inputs[0]
 
     def derive(self, offsets: Sequence[Array]) -> Array:
         return offsets[0]

@@ -9,14 +9,14 @@ import numpy as np
 from aimaq.classical.cpt import CPT
 from aimaq.classical.graph import Dag
 from aimaq.classical.network import BayesianNetwork
-from aimaq.classical.structure import check_defined, graph_of, listed
+from aimaq.classical.structure import check_defined, graph_of, listed, of_one_kind
 from aimaq.core import numbers
 from aimaq.core.display import Sheet, Tabular
 from aimaq.core.errors import AimaqError, listing
 from aimaq.core.immutable import Value
 from aimaq.core.model import Terms, Variables
 from aimaq.core.numbers import Expr, Number
-from aimaq.core.proposition import AssignmentProposition, Proposition, scope_of
+from aimaq.core.proposition import AssignmentProposition, Proposition, example, scope_of
 from aimaq.core.query import Query, variables_of
 from aimaq.core.substitution import resolve, substitute
 from aimaq.core.table import ProbabilityTable
@@ -58,11 +58,7 @@ class InfluenceDiagram(Value, Tabular):
         utilities = listed(utilities, Utility, "Its third argument")
         if not decisions or not utilities:
             raise AimaqError("An InfluenceDiagram needs at least one Decision and one Utility.")
-        nodes: tuple[Any, ...] = (*cpts, *utilities)
-        arrays = numbers.unify([node.values for node in nodes])
-        nodes = tuple(
-            n if a is n.values else n._with(values=a) for n, a in zip(nodes, arrays, strict=True)
-        )
+        nodes = of_one_kind((*cpts, *utilities))
         self.cpts: tuple[CPT, ...] = nodes[: len(cpts)]
         self.utilities: tuple[Utility, ...] = nodes[len(cpts) :]
         graph = self._graph_with(decisions)
@@ -198,7 +194,7 @@ class InfluenceDiagram(Value, Tabular):
                 raise AimaqError(
                     f"The evidence depends on the decision {variable}, which is not yet made. Drop "
                     "that evidence, or add the decision to it: "
-                    f"{variable}.eq({variable.values[0]!r})."
+                    f"{example(variable)}."
                 )
         choices = dict(made)
         for term in query.wanted:

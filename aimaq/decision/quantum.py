@@ -15,7 +15,7 @@ from aimaq.core.grid import Grid
 from aimaq.core.immutable import Immutable
 from aimaq.core.model import Terms
 from aimaq.core.numbers import Array
-from aimaq.core.proposition import AssignmentProposition, Proposition
+from aimaq.core.proposition import AssignmentProposition, Proposition, example
 from aimaq.core.query import Label, Query, terms_of
 from aimaq.core.variable import RandomVariable
 from aimaq.decision.diagram import Choices, InfluenceDiagram
@@ -190,7 +190,7 @@ class QuantumInfluenceDiagram(Immutable, Tabular):
         if missing := [d.variable for d in self.classical.decisions if d.variable not in choices]:
             raise AimaqError(
                 f"A quantum diagram needs a value for every decision, but found none for "
-                f"{listing(missing)}. Add {missing[0]}.eq({missing[0].values[0]!r}) to "
+                f"{listing(missing)}. Add {example(missing[0])} to "
                 "the evidence."
             )
         return choices, facts

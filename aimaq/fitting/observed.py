@@ -15,7 +15,7 @@ from aimaq.core.grid import Grid, Rows, assignment_at, describe, shape_of
 from aimaq.core.immutable import Immutable
 from aimaq.core.model import ProbabilityModel, Terms, Variables
 from aimaq.core.numbers import Array
-from aimaq.core.proposition import scope_of, unbound
+from aimaq.core.proposition import example, scope_of, unbound
 from aimaq.core.query import Label, Query, terms_of, variables_of
 from aimaq.core.table import ProbabilityTable, check_distinct, shaped
 from aimaq.core.validity import PRINTED_ROUNDING, improbable
@@ -63,9 +63,7 @@ class ObservedTable(Immutable, Tabular):
         self.given = tuple(terms_of(given))
         self.observed = tuple(variables_of(observed))
         if bare := [variable for term in self.given for variable in unbound(term)]:
-            raise TypeError(
-                f"`given` takes propositions, such as {bare[0]}.eq({bare[0].values[0]!r})."
-            )
+            raise TypeError(f"`given` takes propositions, such as {example(bare[0])}.")
         what = f"The data for {self.label}"
         array = numbers.as_floats(shaped(values, variables, what, absent=0), what)
         if (bad := improbable(array)).any():
@@ -171,10 +169,10 @@ class ObservedTable(Immutable, Tabular):
 
     def _possible_cells(self, model: ProbabilityModel) -> int:
         """How many cells logic allows. A table of X by X + Y has some that no model can fill."""
-        query = Query(model, self.variables, self.given, self.observed)
         if not self.given and not any(variable.inputs for variable in self.variables):
             return len(self.proportions)
-        grid = query.reported_grid()
+        query = Query(model, self.variables, self.given)
+        grid = query.grid()
         return len(np.unique(grid.cells(self.variables)[grid.mask(query.given)]))
 
     def _sheet(self) -> Sheet:

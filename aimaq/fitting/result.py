@@ -65,10 +65,10 @@ class FitResult(Immutable, Tabular):
     """
 
     def __init__(self, problem: Problem, optimum: Optimum, generic: Array) -> None:
-        self._problem, self._point, self._generic = problem, optimum.point, generic
+        self._problem, self._generic = problem, generic
         self.family, self.tables = problem.family, problem.tables
-        if math.isinf(optimum.divergence):  # no start was any good, and some may have no model
-            self.__dict__["_point"] = generic[0]
+        # If no start was any good, the best of them may have no model at all.
+        self._point = generic[0] if math.isinf(optimum.divergence) else optimum.point
         # From the model itself, since a family's predictor may round a probability of 0 up.
         predicted = np.concatenate([table.values.ravel() for table in self.predicted])
         self.kl = float(problem.divergence(predicted))
@@ -172,9 +172,8 @@ class FitResult(Immutable, Tabular):
             )
         if not self.df:
             notes.append(
-                "It has as many free parameters as the data have free cells "
-                f"({self.n_cells}), so a "
-                "good fit is no evidence. To test a poor one, use .bootstrap()."
+                f"It has as many free parameters as the data have free cells ({self.n_cells}), "
+                "so a good fit is no evidence. To test a poor one, use .bootstrap()."
             )
         return notes
 
@@ -205,8 +204,7 @@ class FitResult(Immutable, Tabular):
         if self.undetermined:
             notes.append(
                 f"The data do not determine {listing(self.undetermined, 8)}. Other values "
-                "fit as well, "
-                "and may predict other contexts differently: see .determines()."
+                "fit as well, and may predict other contexts differently: see .determines()."
             )
         header = ["Table", "Answer", "Observed", "Predicted"]
         return Sheet(

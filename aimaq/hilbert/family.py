@@ -132,11 +132,10 @@ class HilbertFamily(Family):
         for query, grid, cells in contexts:
             span = slice(start, start := start + cells.shape[1])
             for place, variable in enumerate(query.asked):
-                original = getattr(variable, "original", variable)
                 masks[place, span] = (
-                    grid.cells([variable]).reshape(-1, 1) == self._answers[original]
+                    grid.cells([variable]).reshape(-1, 1) == self._answers[variable.original]
                 )
-                asked[place, span] = model._places[original]
+                asked[place, span] = model._places[variable.original]
         questions = [
             Question(
                 mask,

@@ -79,7 +79,7 @@ class HilbertSpaceModel(ProbabilityModel):
     def projectors(self, variable: RandomVariable) -> Array:
         """A variable's projectors, one for each value."""
         self._check_variables([variable])
-        return self._stacks[self._places[getattr(variable, "original", variable)]]
+        return self._stacks[self._places[variable.original]]
 
     def compatible(self, a: RandomVariable, b: RandomVariable) -> bool:
         """Whether their projectors commute, so that their order makes no difference."""

@@ -12,7 +12,7 @@ import numpy as np
 from aimaq.core import numbers
 from aimaq.core.display import Sheet, Tabular
 from aimaq.core.errors import AimaqError, ImpossibleEvidenceError, count, listing
-from aimaq.core.grid import assignment_at, describe, shape_of
+from aimaq.core.grid import cell_of, describe, shape_of
 from aimaq.core.immutable import Immutable
 from aimaq.core.numbers import Array, Expr
 from aimaq.core.query import Label
@@ -141,13 +141,9 @@ class QuantumDistribution(Immutable, Tabular):
         offsets = offsets_of(key, self.variables)
         if len(offsets) < len(self.variables):
             raise AimaqError(f"Expected a value for each of: {listing(self.variables)}.")
-        layout, cell = self._layout, 0
-        for axis, variable in enumerate(self.variables):
-            cell = cell * variable.size + offsets[axis]
-        values, group = assignment_at(self.variables, cell), 0
-        for variable in layout.given:
-            group = group * variable.size + variable.offset(values[variable])
-        rows = np.flatnonzero(layout.groups == group)
+        values = {v: v.values[offsets[axis]] for axis, v in enumerate(self.variables)}
+        layout, cell = self._layout, cell_of(self.variables, values)
+        rows = np.flatnonzero(layout.groups == cell_of(layout.given, values))
         amplitudes = (
             self._amplitudes.select(rows) if layout.given and len(rows) else self._amplitudes
         )

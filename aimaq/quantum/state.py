@@ -14,7 +14,7 @@ from aimaq.core.errors import AimaqError, ImpossibleEvidenceError, check_size, l
 from aimaq.core.grid import Grid, assignment_at, shape_of
 from aimaq.core.immutable import Immutable
 from aimaq.core.numbers import Array, Expr, Number
-from aimaq.core.proposition import Proposition, scope_of, unbound
+from aimaq.core.proposition import Proposition, example, scope_of, unbound
 from aimaq.core.query import terms_of, variables_of
 from aimaq.core.table import ProbabilityTable, axis_of, shaped
 from aimaq.core.validity import improbable
@@ -106,9 +106,7 @@ class QuantumState(Immutable):
         conditions = terms_of(phi)
         for term in conditions:
             if bare := unbound(term):
-                raise TypeError(
-                    f"Expected an outcome, such as {bare[0]}.eq({bare[0].values[0]!r})."
-                )
+                raise TypeError(f"Expected an outcome, such as {example(bare[0])}.")
         for variable in scope_of(conditions):
             axis_of(variable, self.variables)
         kept = self._table * ProbabilityTable(
