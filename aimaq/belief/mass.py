@@ -13,8 +13,8 @@ from aimaq._support.display import Sheet, Tabular
 from aimaq._support.errors import AimaqError, ImpossibleEvidenceError, listing
 from aimaq._support.immutable import Immutable, altered
 from aimaq._support.numbers import Array, Number
-from aimaq._support.substitution import resolve, substitute
-from aimaq._support.validity import check_distribution, from_single_precision, improbable
+from aimaq._support.numbers.substitution import resolve, substitute
+from aimaq._support.numbers.validity import check_distribution, from_single_precision, improbable
 from aimaq.belief import subsets, wide
 from aimaq.belief.frame import Frame, frame_of
 from aimaq.core.axes import keys_of

@@ -10,7 +10,7 @@ import numpy as np
 
 from aimaq._support.errors import check_size
 from aimaq._support.numbers import Array, Number, zeros
-from aimaq._support.whole import Whole
+from aimaq._support.numbers.fractions import Whole
 from aimaq.belief import wide
 
 MAX_MACHINE_BITS = 62

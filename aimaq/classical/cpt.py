@@ -9,15 +9,15 @@ from typing import Any, Self
 import numpy as np
 
 from aimaq._support import numbers
-from aimaq._support.arithmetic import are_numbers
-from aimaq._support.cells import assignment_at, call_on_all, describe, shape_of
 from aimaq._support.display import Sheet, Tabular
 from aimaq._support.errors import AimaqError, listing
 from aimaq._support.hints import instead, written_as
 from aimaq._support.immutable import Value
 from aimaq._support.numbers import Array, Number
+from aimaq._support.numbers.arithmetic import are_numbers
+from aimaq._support.numbers.cells import assignment_at, call_on_all, describe, shape_of
+from aimaq._support.numbers.validity import flaw, improbable
 from aimaq._support.tolerances import ROUNDING_THRESHOLD
-from aimaq._support.validity import flaw, improbable
 from aimaq.classical.draws import draws
 from aimaq.core.axes import as_written, check_basic, check_distinct, folded
 from aimaq.core.domain import key, plain

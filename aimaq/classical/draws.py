@@ -11,11 +11,11 @@ from typing import Any
 import numpy as np
 
 from aimaq._support import numbers
-from aimaq._support.arithmetic import meant
 from aimaq._support.errors import AimaqError, check_count, check_size, listing
 from aimaq._support.numbers import Array, Number
+from aimaq._support.numbers.arithmetic import meant
+from aimaq._support.numbers.validity import check_distribution, improbable
 from aimaq._support.tolerances import PRINTED_ROUNDING
-from aimaq._support.validity import check_distribution, improbable
 from aimaq.core.domain import (
     MAX_VALUES,
     ArbitraryTokenDomain,

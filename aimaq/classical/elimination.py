@@ -11,11 +11,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from aimaq._support.cells import cells_in, shape_of
 from aimaq._support.display import Sheet
 from aimaq._support.errors import check_size
 from aimaq._support.immutable import Immutable
 from aimaq._support.numbers import Number
+from aimaq._support.numbers.cells import cells_in, shape_of
 from aimaq.classical.cpt import CPT
 from aimaq.core.outcomes import Outcomes, conditional
 from aimaq.core.proposition import scope_of

@@ -9,14 +9,14 @@ from typing import Any, Self
 import numpy as np
 
 from aimaq._support import numbers
-from aimaq._support.cells import cells_in, marginalize, shape_of
 from aimaq._support.display import Sheet
 from aimaq._support.errors import AimaqError, check_size
 from aimaq._support.hints import written_as
 from aimaq._support.immutable import Value
 from aimaq._support.numbers import Array
-from aimaq._support.validity import flaw, improbable
-from aimaq._support.whole import Whole
+from aimaq._support.numbers.cells import cells_in, marginalize, shape_of
+from aimaq._support.numbers.fractions import Whole
+from aimaq._support.numbers.validity import flaw, improbable
 from aimaq.classical.cpt import CPT
 from aimaq.classical.model import ClassicalModel
 from aimaq.core.axes import check_basic, check_distinct, shaped

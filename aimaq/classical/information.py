@@ -9,9 +9,9 @@ from typing import TypeAlias
 import numpy as np
 
 from aimaq._support import numbers
-from aimaq._support.cells import shape_of
 from aimaq._support.errors import check_size
 from aimaq._support.numbers import Number
+from aimaq._support.numbers.cells import shape_of
 from aimaq.core.table import ProbabilityTable
 from aimaq.core.variable import RandomVariable
 from aimaq.core.worlds import Grid

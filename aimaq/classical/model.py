@@ -9,11 +9,11 @@ from typing import Any
 import numpy as np
 
 from aimaq._support import numbers
-from aimaq._support.cells import assignment_at, cells_in
 from aimaq._support.errors import check_size
 from aimaq._support.hints import written_as
 from aimaq._support.numbers import Array, Expr, Number
-from aimaq._support.validity import flaw
+from aimaq._support.numbers.cells import assignment_at, cells_in
+from aimaq._support.numbers.validity import flaw
 from aimaq.classical import information
 from aimaq.classical.information import Axes
 from aimaq.core.axes import ByVariable

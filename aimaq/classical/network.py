@@ -9,12 +9,12 @@ from typing import Any, Self, final, overload
 import numpy as np
 
 from aimaq._support import numbers
-from aimaq._support.cells import assignment_at, cells_in, describe
 from aimaq._support.errors import AimaqError
 from aimaq._support.hints import instead, written_as
 from aimaq._support.immutable import Value
 from aimaq._support.numbers import Array
-from aimaq._support.validity import check_together, flaw
+from aimaq._support.numbers.cells import assignment_at, cells_in, describe
+from aimaq._support.numbers.validity import check_together, flaw
 from aimaq.classical.cpt import CPT, with_values
 from aimaq.classical.elimination import Elimination
 from aimaq.classical.engine.gates import Circuit

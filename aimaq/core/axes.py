@@ -9,12 +9,12 @@ from typing import Any
 import numpy as np
 
 from aimaq._support import numbers
-from aimaq._support.cells import shape_of
 from aimaq._support.display import Tabular
 from aimaq._support.errors import AimaqError, listing
-from aimaq._support.labelled import unlabelled
+from aimaq._support.labels.labelled import unlabelled
 from aimaq._support.numbers import Array
-from aimaq._support.validity import from_single_precision
+from aimaq._support.numbers.cells import shape_of
+from aimaq._support.numbers.validity import from_single_precision
 from aimaq.core.proposition import (
     AssignmentProposition,
     ConjunctiveProposition,

@@ -5,9 +5,16 @@ from functools import partial
 from typing import Any, NamedTuple, TypeVar
 
 from aimaq._support.display import shorten
+from aimaq._support.display.typesetting import (
+    PAGE_HEIGHT,
+    aligned,
+    continued,
+    height,
+    latex_text,
+    wrap,
+)
 from aimaq._support.immutable import Immutable
 from aimaq._support.numbers import Expr
-from aimaq._support.typesetting import PAGE_HEIGHT, aligned, continued, height, latex_text, wrap
 
 # Long sums are shown with dots, to stay within these. The `steps` themselves are never cut.
 MAX_DISPLAY = 1500  # characters of one step
@@ -75,7 +82,7 @@ class Derivation(Immutable):
         return self.latex()
 
     def _latex_lines(self, terms: int | None, brief: bool = False) -> list[str]:
-        from aimaq._support.sympy_printers import LINE, latex_lines, without_divisor
+        from aimaq._support.display.sympy_printers import LINE, latex_lines, without_divisor
 
         subject = [self._latex_subject] if self._latex_subject else []
         lines = continued(subject or list(map(latex_text, wrap(self.subject, LINE))))
@@ -91,7 +98,7 @@ class Derivation(Immutable):
         return f"$${self._within(SCREEN_HEIGHT)}$$"
 
     def __repr__(self) -> str:
-        from aimaq._support.sympy_printers import as_text
+        from aimaq._support.display.sympy_printers import as_text
 
         lines = [self.subject]
         for expr, reason in self.steps:

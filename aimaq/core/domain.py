@@ -9,11 +9,11 @@ from typing import Any
 
 import numpy as np
 
-from aimaq._support.arithmetic import are_numbers, meant
 from aimaq._support.errors import AimaqError, check_size, listing
 from aimaq._support.hints import needed
 from aimaq._support.immutable import Immutable
 from aimaq._support.numbers import Array, Number, is_real, is_rounded
+from aimaq._support.numbers.arithmetic import are_numbers, meant
 from aimaq._support.tolerances import NOISE
 
 MAX_VALUES = 2**22

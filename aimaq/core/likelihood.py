@@ -5,7 +5,7 @@ from typing import Any
 from aimaq._support.display import html_text, show
 from aimaq._support.errors import AimaqError, listing
 from aimaq._support.immutable import Value
-from aimaq._support.validity import improbable
+from aimaq._support.numbers.validity import improbable
 from aimaq.core.axes import shaped
 from aimaq.core.table import ProbabilityTable
 from aimaq.core.variable import RandomVariable

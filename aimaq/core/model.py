@@ -11,15 +11,15 @@ from typing import TYPE_CHECKING, Any, ClassVar, Generic, Self, cast
 import numpy as np
 
 from aimaq._support import numbers
-from aimaq._support.arithmetic import are_numbers
 from aimaq._support.display import Sheet, Tabular
 from aimaq._support.errors import AimaqError, listing
 from aimaq._support.hints import instead, needed, written_as
 from aimaq._support.immutable import Immutable
 from aimaq._support.numbers import Array, Expr, Number
-from aimaq._support.substitution import resolve, substitute
+from aimaq._support.numbers.arithmetic import are_numbers
+from aimaq._support.numbers.substitution import resolve, substitute
+from aimaq._support.numbers.validity import flaw, improbable
 from aimaq._support.tolerances import ROUNDING_THRESHOLD
-from aimaq._support.validity import flaw, improbable
 from aimaq.core.axes import shaped
 from aimaq.core.outcomes import Outcomes, conditional
 from aimaq.core.proposition import Proposition, check_variable

@@ -6,9 +6,9 @@ from typing import NamedTuple
 import numpy as np
 
 from aimaq._support import numbers
-from aimaq._support.cells import marginalize, shape_of
 from aimaq._support.numbers import Array, Expr, Number
-from aimaq._support.whole import Whole
+from aimaq._support.numbers.cells import marginalize, shape_of
+from aimaq._support.numbers.fractions import Whole
 from aimaq.core.proposition import Proposition
 from aimaq.core.query import Query
 from aimaq.core.table import ProbabilityTable

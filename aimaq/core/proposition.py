@@ -11,13 +11,13 @@ from typing import TYPE_CHECKING, Any, ClassVar, NoReturn, TypeAlias
 
 import numpy as np
 
-from aimaq._support.arithmetic import Arithmetic, comparable, meant
-from aimaq._support.cells import MAX_CALLS, shape_of
 from aimaq._support.display import html_text, shorten
 from aimaq._support.errors import AimaqError, check_size, listing
 from aimaq._support.hints import instead, needed
 from aimaq._support.immutable import Immutable, Value
 from aimaq._support.numbers import Array, is_real
+from aimaq._support.numbers.arithmetic import Arithmetic, comparable, meant
+from aimaq._support.numbers.cells import MAX_CALLS, shape_of
 from aimaq.core.domain import key, plain
 from aimaq.core.worlds import Grid
 

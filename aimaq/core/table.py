@@ -12,15 +12,15 @@ from typing import Any
 import numpy as np
 
 from aimaq._support import numbers
-from aimaq._support.cells import marginalize, shape_of
 from aimaq._support.display import Sheet, Tabular, shorten, show
 from aimaq._support.errors import AimaqError, listing
 from aimaq._support.hints import instead
 from aimaq._support.immutable import Immutable, altered
 from aimaq._support.numbers import Array, Number
-from aimaq._support.substitution import resolve, substitute
+from aimaq._support.numbers.cells import marginalize, shape_of
+from aimaq._support.numbers.substitution import resolve, substitute
+from aimaq._support.numbers.validity import flaw
 from aimaq._support.tolerances import ROUNDING_THRESHOLD, SAME_FLOAT
-from aimaq._support.validity import flaw
 from aimaq.core.axes import axis_of, check_distinct, keys_of, offsets_of, shaped
 from aimaq.core.proposition import (
     Term,

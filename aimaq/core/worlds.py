@@ -7,8 +7,8 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from aimaq._support.cells import shape_of
 from aimaq._support.numbers import Array
+from aimaq._support.numbers.cells import shape_of
 
 if TYPE_CHECKING:
     from aimaq.core.proposition import Proposition

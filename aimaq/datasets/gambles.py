@@ -6,7 +6,7 @@ import numpy as np
 
 from aimaq._support.numbers import Array
 from aimaq.core.variable import RandomVariable
-from aimaq.fitting.observed import ObservedTable
+from aimaq.data.observed import ObservedTable
 
 Won, Plan, Final, Take = map(RandomVariable, ["Won", "Plan", "Final", "Take"])
 

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 from aimaq.core.variable import RandomVariable
-from aimaq.fitting.observed import ObservedTable
+from aimaq.data.observed import ObservedTable
 
 
 def question_order_polls() -> dict[str, tuple[ObservedTable, ObservedTable]]:

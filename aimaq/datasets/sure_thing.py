@@ -6,7 +6,7 @@ from typing import TypeVar
 from aimaq._support.errors import AimaqError, listing
 from aimaq.classical.full_joint import FullJointDistributionModel
 from aimaq.core.variable import RandomVariable
-from aimaq.fitting.observed import ObservedTable
+from aimaq.data.observed import ObservedTable
 
 Study = TypeVar("Study")
 

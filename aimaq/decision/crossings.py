@@ -18,9 +18,9 @@ import mpmath  # type: ignore[import-untyped]
 import sympy
 from sympy.solvers.solveset import invert_real
 
-from aimaq._support.algebra import as_function
 from aimaq._support.errors import AimaqError
 from aimaq._support.numbers import Expr, Number
+from aimaq._support.symbolic.algebra import as_function
 from aimaq._support.tolerances import SAME_EXACT
 
 DIGITS = 130  # enough for a triple root to be found to SAME_EXACT

@@ -13,7 +13,7 @@ from aimaq._support.errors import AimaqError, listing
 from aimaq._support.hints import instead, written_as
 from aimaq._support.immutable import Value
 from aimaq._support.numbers import Array, Expr, Number
-from aimaq._support.substitution import resolve
+from aimaq._support.numbers.substitution import resolve
 from aimaq.classical.cpt import CPT, with_values
 from aimaq.classical.network import BayesianNetwork
 from aimaq.classical.structure import check_defined, listed, of_one_kind

@@ -11,9 +11,9 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from aimaq._support import numbers
-from aimaq._support.cells import part_at
 from aimaq._support.immutable import altered
 from aimaq._support.numbers import Array
+from aimaq._support.numbers.cells import part_at
 from aimaq._support.tolerances import EPSILON
 from aimaq.classical.engine.graph import Dag
 from aimaq.classical.network import BayesianNetwork

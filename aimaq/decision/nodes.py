@@ -6,11 +6,11 @@ from typing import Any, Self
 import numpy as np
 
 from aimaq._support import numbers
-from aimaq._support.cells import call_on_all
 from aimaq._support.display import Sheet, Tabular, html_text
 from aimaq._support.errors import AimaqError, listing
 from aimaq._support.immutable import Value
 from aimaq._support.numbers import Array
+from aimaq._support.numbers.cells import call_on_all
 from aimaq.core.axes import check_basic, check_distinct, shaped
 from aimaq.core.model import values_of
 from aimaq.core.proposition import Proposition, scope_of

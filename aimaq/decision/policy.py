@@ -7,12 +7,12 @@ from typing import Any
 import numpy as np
 
 from aimaq._support import numbers
-from aimaq._support.cells import cells_in
 from aimaq._support.display import Sheet, Tabular, html_text, show
 from aimaq._support.errors import AimaqError, listing
 from aimaq._support.hints import instead
 from aimaq._support.immutable import Immutable
 from aimaq._support.numbers import Array, Number
+from aimaq._support.numbers.cells import cells_in
 from aimaq.classical.cpt import CPT, deterministic
 from aimaq.core.axes import ByVariable, keys_of, offsets_of
 from aimaq.core.variable import RandomVariable

@@ -23,12 +23,12 @@ from aimaq.decision.diagram import InfluenceDiagram
 from aimaq.decision.nodes import Decision, Utility
 from aimaq.decision.policy import best_of
 from aimaq.decision.situation import Choices
-from aimaq.quantum.angles import as_point
 from aimaq.quantum.network import QuantumBayesianNetwork
 from aimaq.quantum.numerics import search
 from aimaq.quantum.phases import PhaseKind
-from aimaq.quantum.probability import QuantumExpectation
-from aimaq.quantum.results import Solution
+from aimaq.quantum.quantities.angles import as_point
+from aimaq.quantum.quantities.probability import QuantumExpectation
+from aimaq.quantum.quantities.results import Solution
 
 
 @instead(

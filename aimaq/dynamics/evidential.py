@@ -9,18 +9,18 @@ import numpy as np
 from aimaq._support import numbers
 from aimaq._support.errors import AimaqError, listing
 from aimaq._support.numbers import Array, Number
+from aimaq._support.numbers.dual import Dual, chain, concatenate, where
+from aimaq._support.numbers.formulas import Formulas
 from aimaq._support.tolerances import NOISE
 from aimaq.belief import MEASURES, MassFunction, deng_entropy
 from aimaq.core.query import Query
 from aimaq.core.variable import RandomVariable
-from aimaq.dynamics.family import DynamicalFamily, rate_range
+from aimaq.data.observed import ObservedTable
 from aimaq.dynamics.model import DynamicalModel, check_binary, offset_of
 from aimaq.dynamics.process import MarkovProcess, as_parameter
-from aimaq.fitting.batch import Batch, Constraints
-from aimaq.fitting.dual import Dual, chain, concatenate, where
-from aimaq.fitting.family import Family, Predictor
-from aimaq.fitting.formulas import Formulas
-from aimaq.fitting.observed import ObservedTable
+from aimaq.fitting.families.batch import Batch, Constraints
+from aimaq.fitting.families.dynamical import DynamicalFamily, rate_range
+from aimaq.fitting.families.family import Family, Predictor
 
 Measure = Callable[[MassFunction], Number] | str
 

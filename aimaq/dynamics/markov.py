@@ -9,14 +9,14 @@ import numpy as np
 from aimaq._support import numbers
 from aimaq._support.errors import AimaqError
 from aimaq._support.numbers import Array, Number
-from aimaq._support.validity import check_distribution
+from aimaq._support.numbers.dual import Dual, concatenate
+from aimaq._support.numbers.validity import check_distribution
 from aimaq.core.axes import shaped
 from aimaq.core.variable import RandomVariable
-from aimaq.dynamics.family import DynamicalFamily, rate_range
 from aimaq.dynamics.model import DynamicalModel
 from aimaq.dynamics.process import MarkovProcess, batch_transitions
-from aimaq.fitting.batch import Constraints
-from aimaq.fitting.dual import Dual, concatenate
+from aimaq.fitting.families.batch import Constraints
+from aimaq.fitting.families.dynamical import DynamicalFamily, rate_range
 
 
 class MarkovModel(DynamicalModel):

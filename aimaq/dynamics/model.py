@@ -8,21 +8,21 @@ from typing import Any, Self
 import numpy as np
 
 from aimaq._support import numbers
-from aimaq._support.cells import marginalize
 from aimaq._support.display import Sheet, show
 from aimaq._support.errors import AimaqError
 from aimaq._support.numbers import Array, Number
-from aimaq._support.validity import check_distribution
+from aimaq._support.numbers.cells import marginalize
+from aimaq._support.numbers.dual import Dual
+from aimaq._support.numbers.validity import check_distribution
 from aimaq.core.axes import check_basic, check_distinct, shaped
 from aimaq.core.model import ProbabilityModel
 from aimaq.core.proposition import AssignmentProposition
 from aimaq.core.query import Query
 from aimaq.core.variable import RandomVariable
 from aimaq.core.worlds import Grid
+from aimaq.data.observed import cells_of
 from aimaq.dynamics.process import as_parameter
-from aimaq.fitting.batch import Batch, Constraints
-from aimaq.fitting.dual import Dual
-from aimaq.fitting.observed import cells_of
+from aimaq.fitting.families.batch import Batch, Constraints
 
 
 class DynamicalModel(ProbabilityModel):

@@ -10,9 +10,9 @@ from aimaq._support.display import Sheet, Tabular
 from aimaq._support.errors import AimaqError, TooLargeError, check_size
 from aimaq._support.immutable import Immutable
 from aimaq._support.numbers import Array, Number
+from aimaq._support.numbers.dual import Dual
+from aimaq._support.numbers.validity import check_distribution, improbable
 from aimaq._support.tolerances import ROUNDING_THRESHOLD
-from aimaq._support.validity import check_distribution, improbable
-from aimaq.fitting.dual import Dual
 
 MAX_STATES = 2**12
 MAX_SYMBOLIC_STATES = 8

@@ -10,12 +10,12 @@ import numpy as np
 
 from aimaq._support import numbers
 from aimaq._support.numbers import Array, Number
+from aimaq._support.numbers.dual import Dual, concatenate, evolved
 from aimaq.core.axes import shaped
 from aimaq.core.variable import RandomVariable
-from aimaq.dynamics.family import DynamicalFamily
 from aimaq.dynamics.model import DynamicalModel, check_binary
 from aimaq.dynamics.process import as_parameter
-from aimaq.fitting.dual import Dual, concatenate, evolved
+from aimaq.fitting.families.dynamical import DynamicalFamily
 
 MAX_PULL = 100.0  # h(mu) is then within 0.01 of its limit
 MAX_GAMMA = 10.0

@@ -1,21 +1,21 @@
 """Maximum-likelihood fits of any family of models to observed tables, and their comparison."""
 
-from aimaq.fitting.bootstrap import Bootstrap
-from aimaq.fitting.comparison import Comparison, compare
-from aimaq.fitting.contexts import Contextuality, contextuality
+from aimaq.data.frames import tables_from_frame
+from aimaq.data.observed import ObservedTable
+from aimaq.fitting.comparison.compare import Comparison, compare
+from aimaq.fitting.comparison.contextuality import Contextuality, contextuality
+from aimaq.fitting.comparison.existence import Inequality, JointExistence, joint_exists
+from aimaq.fitting.comparison.nested import LikelihoodRatioTest, likelihood_ratio_test
+from aimaq.fitting.comparison.selectivity import marginal_selectivity
 from aimaq.fitting.estimation import Fits, fit, fit_each
-from aimaq.fitting.existence import Inequality, JointExistence, joint_exists
-from aimaq.fitting.family import Family
+from aimaq.fitting.families.family import Family
+from aimaq.fitting.families.joint import JointFamily
+from aimaq.fitting.families.network import NetworkFamily
+from aimaq.fitting.families.symbolic import SymbolicFamily
 from aimaq.fitting.fitted import GroupFit, Prediction
-from aimaq.fitting.frames import tables_from_frame
-from aimaq.fitting.joint import JointFamily
-from aimaq.fitting.learning import learn_network
-from aimaq.fitting.nested import LikelihoodRatioTest, likelihood_ratio_test
-from aimaq.fitting.network import NetworkFamily
-from aimaq.fitting.observed import ObservedTable
+from aimaq.fitting.learning.network import learn_network
 from aimaq.fitting.result import FitResult
-from aimaq.fitting.selectivity import marginal_selectivity
-from aimaq.fitting.symbolic import SymbolicFamily
+from aimaq.fitting.uncertainty.bootstrap import Bootstrap
 
 __all__ = [
     "Bootstrap",

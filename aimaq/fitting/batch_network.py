@@ -9,14 +9,14 @@ from typing import NamedTuple
 
 import numpy as np
 
-from aimaq._support.cells import cells_in
 from aimaq._support.numbers import Array
+from aimaq._support.numbers.cells import cells_in
+from aimaq._support.numbers.dual import Dual
 from aimaq.classical.network import BayesianNetwork
 from aimaq.core.query import Query
 from aimaq.core.variable import RandomVariable
-from aimaq.fitting.batch import Batch
-from aimaq.fitting.dual import Dual
-from aimaq.fitting.observed import cells_of
+from aimaq.data.observed import cells_of
+from aimaq.fitting.families.batch import Batch
 
 Scope = tuple[RandomVariable, ...]
 Factor = tuple[Scope, Dual]

@@ -9,14 +9,14 @@ from aimaq._support.display import Sheet, Tabular
 from aimaq._support.errors import AimaqError, check_count
 from aimaq._support.immutable import Immutable
 from aimaq.core.model import ProbabilityModel
-from aimaq.fitting.family import Family
-from aimaq.fitting.inference import Inference
-from aimaq.fitting.parameters import Bounds, Values, by_name
-from aimaq.fitting.problem import Data, Problem, as_groups
+from aimaq.fitting.families.family import Family
+from aimaq.fitting.families.symbolic import SymbolicFamily
 from aimaq.fitting.result import FitResult
-from aimaq.fitting.search import search
-from aimaq.fitting.symbolic import SymbolicFamily
-from aimaq.fitting.workers import Workers, each
+from aimaq.fitting.search.groups import search
+from aimaq.fitting.search.parameters import Bounds, Values, by_name
+from aimaq.fitting.search.problem import Data, Problem, as_groups
+from aimaq.fitting.search.workers import Workers, each
+from aimaq.fitting.uncertainty.inference import Inference
 
 Fittable: TypeAlias = Family | ProbabilityModel[Any, Any]
 Names: TypeAlias = str | Iterable[Any] | Any

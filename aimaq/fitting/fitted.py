@@ -7,18 +7,18 @@ from typing import Any
 
 import numpy as np
 
-from aimaq._support.cells import shape_of
 from aimaq._support.display import Sheet, Tabular
 from aimaq._support.errors import AimaqError, listing
 from aimaq._support.immutable import Immutable
 from aimaq._support.numbers import Array
+from aimaq._support.numbers.cells import shape_of
 from aimaq.core.model import ProbabilityModel
 from aimaq.core.query import Terms, Variables
 from aimaq.core.table import ProbabilityTable
 from aimaq.core.variable import RandomVariable
-from aimaq.fitting.inference import Inference
-from aimaq.fitting.observed import ObservedTable, as_tables
-from aimaq.fitting.problem import Problem, Tables
+from aimaq.data.observed import ObservedTable, as_tables
+from aimaq.fitting.search.problem import Problem, Tables
+from aimaq.fitting.uncertainty.inference import Inference
 
 
 class Prediction(Immutable, Tabular):

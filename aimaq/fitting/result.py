@@ -9,12 +9,12 @@ from typing import Any
 from aimaq._support.display import Sheet
 from aimaq._support.errors import AimaqError, listing
 from aimaq._support.tolerances import SAME_FLOAT
-from aimaq.fitting.bootstrap import Bootstrap
+from aimaq.fitting.families.symbolic import SymbolicFamily
 from aimaq.fitting.fitted import GroupFit
-from aimaq.fitting.inference import Inference
-from aimaq.fitting.problem import Data
-from aimaq.fitting.symbolic import SymbolicFamily
-from aimaq.fitting.workers import Workers
+from aimaq.fitting.search.problem import Data
+from aimaq.fitting.search.workers import Workers
+from aimaq.fitting.uncertainty.bootstrap import Bootstrap
+from aimaq.fitting.uncertainty.inference import Inference
 
 MAX_SHOWN = 12  # parameters in a report
 FEW_ANSWERS = 5  # for each cell: the usual rule of thumb

@@ -7,10 +7,10 @@ from typing import Any, Generic, TypeVar
 
 import numpy as np
 
-from aimaq._support.cells import cells_in, shape_of
 from aimaq._support.display import shorten
 from aimaq._support.errors import MAX_AXES, AimaqError, TooLargeError, check_size, count, listing
 from aimaq._support.numbers import Array, read_only
+from aimaq._support.numbers.cells import cells_in, shape_of
 from aimaq.classical.cpt import CPT
 from aimaq.classical.network import BayesianNetwork
 from aimaq.core.axes import check_distinct

@@ -4,9 +4,9 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from aimaq._support.cells import assignment_at, describe
 from aimaq._support.errors import listing
 from aimaq._support.numbers import Array, read_only
+from aimaq._support.numbers.cells import assignment_at, describe
 from aimaq._support.tolerances import PRINTED_ROUNDING, ROUNDING_THRESHOLD
 from aimaq.core.variable import RandomVariable
 

@@ -1,6 +1,6 @@
 """Hilbert-space models, in which the order of questions matters (Busemeyer & Wang)."""
 
-from aimaq.hilbert.family import HilbertFamily
+from aimaq.fitting.families.hilbert import HilbertFamily
 from aimaq.hilbert.model import HilbertSpaceModel
 from aimaq.hilbert.projection import projectors
 from aimaq.hilbert.qq import QQTest, qq_test

@@ -6,11 +6,11 @@ from functools import partial
 import numpy as np
 
 from aimaq._support.numbers import Array
+from aimaq._support.numbers.dual import Dual
 from aimaq._support.tolerances import ROUNDING_THRESHOLD
 from aimaq.core.query import Query
-from aimaq.fitting.batch import Batch
-from aimaq.fitting.dual import Dual
-from aimaq.fitting.observed import cells_of
+from aimaq.data.observed import cells_of
+from aimaq.fitting.families.batch import Batch
 
 Question = tuple[int, list[int]]  # a variable's place, and the answers that the evidence allows
 

@@ -9,11 +9,11 @@ from typing import Any, Self
 import numpy as np
 
 from aimaq._support import numbers
-from aimaq._support.cells import cells_in
 from aimaq._support.display import Sheet
 from aimaq._support.errors import AimaqError, check_size, listing
 from aimaq._support.immutable import altered
 from aimaq._support.numbers import Array
+from aimaq._support.numbers.cells import cells_in
 from aimaq._support.tolerances import EPSILON, ROUNDING_THRESHOLD
 from aimaq.core.axes import check_basic, check_distinct
 from aimaq.core.model import ProbabilityModel
@@ -22,7 +22,7 @@ from aimaq.core.proposition import AssignmentProposition, scope_of
 from aimaq.core.query import Query, Terms
 from aimaq.core.table import ProbabilityTable
 from aimaq.core.variable import RandomVariable
-from aimaq.fitting.batch import Batch, Constraints
+from aimaq.fitting.families.batch import Batch, Constraints
 from aimaq.hilbert import projection
 from aimaq.hilbert.batch import projected
 

@@ -6,9 +6,9 @@ from typing import NamedTuple
 import numpy as np
 
 from aimaq._support.errors import AimaqError, listing
-from aimaq._support.spelling import offsets_of_labels
+from aimaq._support.labels.spelling import offsets_of_labels
 from aimaq.core.variable import RandomVariable
-from aimaq.fitting.observed import ObservedTable, as_tables
+from aimaq.data.observed import ObservedTable, as_tables
 
 
 class QQTest(NamedTuple):

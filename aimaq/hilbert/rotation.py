@@ -5,11 +5,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from aimaq._support.cells import cells_in
 from aimaq._support.display import html_text
 from aimaq._support.errors import AimaqError, listing
 from aimaq._support.immutable import Immutable
 from aimaq._support.numbers import Array
+from aimaq._support.numbers.cells import cells_in
 from aimaq.core.axes import check_distinct
 from aimaq.core.variable import RandomVariable
 from aimaq.core.worlds import Grid

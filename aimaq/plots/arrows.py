@@ -13,9 +13,9 @@ from aimaq._support.errors import check_size
 from aimaq._support.numbers import Array, as_floats
 from aimaq.plots.canvas import COLOURS, axes, colour, legend, plain
 from aimaq.plots.phases import as_quantity, caption
-from aimaq.quantum.angles import as_point
-from aimaq.quantum.combination import QuantumQuantity
-from aimaq.quantum.probability import QuantumExpectation, QuantumProbability
+from aimaq.quantum.quantities.angles import as_point
+from aimaq.quantum.quantities.combination import QuantumQuantity
+from aimaq.quantum.quantities.probability import QuantumExpectation, QuantumProbability
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes

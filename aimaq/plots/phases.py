@@ -15,8 +15,8 @@ from aimaq.core.query import Terms
 from aimaq.core.variable import RandomVariable
 from aimaq.decision.quantum import QuantumInfluenceDiagram
 from aimaq.plots.canvas import BLUE, GREY, ORANGE, axes, colour, expect, legend, plain
-from aimaq.quantum.angles import as_point
-from aimaq.quantum.combination import QuantumQuantity
+from aimaq.quantum.quantities.angles import as_point
+from aimaq.quantum.quantities.combination import QuantumQuantity
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes

@@ -20,13 +20,14 @@ and `born` in numerics/mean.py. The other files offer what can be done with the 
 from importlib import import_module
 from typing import TYPE_CHECKING
 
-from aimaq.quantum.combination import Combination, QuantumQuantity
+from aimaq.fitting.families.interference import InterferenceFamily
 from aimaq.quantum.distribution import QuantumDistribution
-from aimaq.quantum.family import InterferenceFamily
 from aimaq.quantum.model import FixedAngleModel, QuantumFullJointModel
 from aimaq.quantum.network import QuantumBayesianNetwork
-from aimaq.quantum.probability import QuantumExpectation, QuantumProbability
-from aimaq.quantum.results import Bounds, Solution
+from aimaq.quantum.quantities.combination import Combination, QuantumQuantity
+from aimaq.quantum.quantities.probability import QuantumExpectation, QuantumProbability
+from aimaq.quantum.quantities.results import Bounds, Solution
+from aimaq.quantum.quantities.targets import solve
 from aimaq.quantum.rules import (
     InterferenceCoefficient,
     Prediction,
@@ -37,7 +38,6 @@ from aimaq.quantum.rules import (
     similarity_rule,
 )
 from aimaq.quantum.state import DensityMatrix, QuantumState
-from aimaq.quantum.targets import solve
 
 __all__ = [
     "Bounds",
@@ -66,12 +66,12 @@ __all__ = [
 ]
 
 if TYPE_CHECKING:
-    from aimaq.quantum.derivations import derive_total_probability, derive_union
+    from aimaq.quantum.quantities.derivations import derive_total_probability, derive_union
 else:
 
     def __getattr__(name):  # the derivations load sympy, so they wait until they are asked for
         if name not in __all__:
             raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
-        return getattr(import_module("aimaq.quantum.derivations"), name)
+        return getattr(import_module("aimaq.quantum.quantities.derivations"), name)
 
     __dir__ = __all__.copy

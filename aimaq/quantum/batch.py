@@ -6,16 +6,16 @@ from functools import partial
 
 import numpy as np
 
-from aimaq._support.cells import assignment_at, cells_in, describe
 from aimaq._support.errors import check_size
 from aimaq._support.numbers import Array
+from aimaq._support.numbers.cells import assignment_at, cells_in, describe
+from aimaq._support.numbers.dual import Dual, chain
 from aimaq.core.query import Query
-from aimaq.fitting.batch import Batch
-from aimaq.fitting.dual import Dual, chain
-from aimaq.fitting.observed import cells_of
+from aimaq.data.observed import cells_of
+from aimaq.fitting.families.batch import Batch
 from aimaq.quantum.numerics.amplitudes import CANCELLED
-from aimaq.quantum.paths import Tables
 from aimaq.quantum.phases import Fixed, Phases
+from aimaq.quantum.quantities.paths import Tables
 
 MAX_WORLDS = 2**12
 MAX_PHASES = 2**8

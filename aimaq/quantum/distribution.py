@@ -10,24 +10,24 @@ from typing import Any
 import numpy as np
 
 from aimaq._support import numbers
-from aimaq._support.cells import cell_of, cells_in, describe
 from aimaq._support.display import Sheet, Tabular
 from aimaq._support.errors import AimaqError, ImpossibleEvidenceError, count, listing
 from aimaq._support.hints import instead
 from aimaq._support.immutable import Immutable
 from aimaq._support.numbers import Array, Expr
-from aimaq._support.substitution import resolve
+from aimaq._support.numbers.cells import cell_of, cells_in, describe
+from aimaq._support.numbers.substitution import resolve
 from aimaq.core.axes import keys_of, offsets_of
 from aimaq.core.outcomes import Outcomes, conditional
 from aimaq.core.query import Query
 from aimaq.core.table import ProbabilityTable
-from aimaq.quantum.angles import as_point, vanishing
-from aimaq.quantum.clashes import own_pairs
-from aimaq.quantum.formula_like import plain
 from aimaq.quantum.numerics.amplitudes import Amplitudes
 from aimaq.quantum.numerics.mean import Mean, born
 from aimaq.quantum.phases import Measurement
-from aimaq.quantum.probability import QuantumProbability
+from aimaq.quantum.quantities.angles import as_point, vanishing
+from aimaq.quantum.quantities.clashes import own_pairs
+from aimaq.quantum.quantities.formula_like import plain
+from aimaq.quantum.quantities.probability import QuantumProbability
 
 
 @instead(

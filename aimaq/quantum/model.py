@@ -22,14 +22,14 @@ from aimaq.core.proposition import Proposition
 from aimaq.core.query import Label, Query, Terms, Variables, posterior_evidence
 from aimaq.core.table import ProbabilityTable
 from aimaq.core.variable import RandomVariable
-from aimaq.fitting.batch import Batch, Constraints, constraints_of
-from aimaq.quantum.angles import real_angles
+from aimaq.fitting.families.batch import Batch, Constraints, constraints_of
 from aimaq.quantum.batch import batch_of
 from aimaq.quantum.distribution import QuantumDistribution
-from aimaq.quantum.paths import Paths
 from aimaq.quantum.phases import Fixed, PhaseKind, Phases, SharedPhases, WorldPhases
-from aimaq.quantum.probability import QuantumExpectation, QuantumProbability
-from aimaq.quantum.results import Solution
+from aimaq.quantum.quantities.angles import real_angles
+from aimaq.quantum.quantities.paths import Paths
+from aimaq.quantum.quantities.probability import QuantumExpectation, QuantumProbability
+from aimaq.quantum.quantities.results import Solution
 from aimaq.quantum.state import QuantumState, superposition
 from aimaq.quantum.tolerant import joint_within
 

@@ -10,15 +10,14 @@ from typing import Any, Literal, NamedTuple, TypeAlias
 import numpy as np
 
 from aimaq._support import numbers
-from aimaq._support.cells import cells_in
 from aimaq._support.errors import AimaqError, check_size, listing
 from aimaq._support.numbers import Array
+from aimaq._support.numbers.cells import cells_in
 from aimaq.classical.model import ClassicalModel
 from aimaq.classical.network import BayesianNetwork
 from aimaq.core.query import Query, variables_of
 from aimaq.core.variable import RandomVariable
 from aimaq.core.worlds import Grid, Rows
-from aimaq.quantum.angles import angles_over, real_angles
 from aimaq.quantum.numerics.amplitudes import (
     Amplitudes,
     SharedAmplitudes,
@@ -26,8 +25,9 @@ from aimaq.quantum.numerics.amplitudes import (
     joint_by_path,
 )
 from aimaq.quantum.numerics.local import LocalAmplitudes, entries_used
-from aimaq.quantum.paths import Cells, Paths, Tables, size_of
-from aimaq.quantum.results import Solution
+from aimaq.quantum.quantities.angles import angles_over, real_angles
+from aimaq.quantum.quantities.paths import Cells, Paths, Tables, size_of
+from aimaq.quantum.quantities.results import Solution
 
 PhaseKind: TypeAlias = Literal["shared", "world", "local"]
 Fixed: TypeAlias = Mapping[Tables, Array]

@@ -9,7 +9,7 @@ from aimaq._support.errors import AimaqError
 from aimaq._support.numbers import Array, Expr, Number, as_floats, is_real, is_symbolic
 from aimaq._support.tolerances import NOISE
 from aimaq.quantum.numerics.amplitudes import SharedAmplitudes
-from aimaq.quantum.probability import QuantumProbability
+from aimaq.quantum.quantities.probability import QuantumProbability
 
 
 class Prediction(NamedTuple):
@@ -140,7 +140,7 @@ def interference_coefficient(
     if (joint[0] == 0).any():
         raise AimaqError("The interference coefficient needs two paths, but one has probability 0.")
     if is_symbolic(observed) or p.parameters:
-        from aimaq.quantum.formulas import root, total
+        from aimaq.quantum.quantities.formulas import root, total
 
         classical, evidence = (total(np.array(rows), joint) for rows in ([1, 0], [1, 1]))
         return (observed * evidence - classical) / (2 * root(joint[0].prod()))

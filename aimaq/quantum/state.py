@@ -9,21 +9,21 @@ from typing import Any
 import numpy as np
 
 from aimaq._support import numbers
-from aimaq._support.cells import assignment_at, cells_in, shape_of
 from aimaq._support.display import MAX_ROWS, Sheet, Tabular, shorten, show
+from aimaq._support.display.typesetting import latex_text
 from aimaq._support.errors import ImpossibleEvidenceError, check_size, listing
 from aimaq._support.immutable import Immutable
 from aimaq._support.numbers import Array, Expr, Number
+from aimaq._support.numbers.cells import assignment_at, cells_in, shape_of
 from aimaq._support.tolerances import NOISE
-from aimaq._support.typesetting import latex_text
 from aimaq.core.axes import axis_of
 from aimaq.core.proposition import Proposition, example, scope_of, unbound
 from aimaq.core.query import terms_of, variables_of
 from aimaq.core.table import ProbabilityTable
 from aimaq.core.variable import RandomVariable
 from aimaq.core.worlds import Grid
-from aimaq.quantum.angles import angles_over
-from aimaq.quantum.paths import phase_symbols
+from aimaq.quantum.quantities.angles import angles_over
+from aimaq.quantum.quantities.paths import phase_symbols
 
 MAX_SYMBOLIC_WORLDS = 2**14
 MAX_DENSITY_WORLDS = 2**12
@@ -157,7 +157,7 @@ class QuantumState(Immutable):
         )
 
     def _repr_latex_(self) -> str:
-        from aimaq._support.sympy_printers import as_latex
+        from aimaq._support.display.sympy_printers import as_latex
 
         def factor(amplitude: Any) -> str:
             return (

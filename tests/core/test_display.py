@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 from aimaq import FullJointDistributionModel, QuantumFullJointModel, RandomVariable
-from aimaq._support.typesetting import latex_text
+from aimaq._support.display.typesetting import latex_text
 
 NASTY = "<b>a_b & $c$ 5% {d} \\e #f ^g ~é"
 X, Y = RandomVariable(NASTY, [NASTY, "<i>"]), RandomVariable("Y")

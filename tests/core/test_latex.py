@@ -18,8 +18,8 @@ from aimaq import (
     TooLargeError,
     datasets,
 )
-from aimaq._support.sympy_printers import as_latex, latex_lines
-from aimaq._support.typesetting import PAGE_HEIGHT, PAGE_WIDTH, height, width
+from aimaq._support.display.sympy_printers import as_latex, latex_lines
+from aimaq._support.display.typesetting import PAGE_HEIGHT, PAGE_WIDTH, height, width
 from aimaq.quantum import derive_total_probability
 
 A, B = RandomVariable("A"), RandomVariable("B")

@@ -17,7 +17,7 @@ from aimaq import (
     TooLargeError,
     datasets,
 )
-from aimaq._support.cells import marginalize
+from aimaq._support.numbers.cells import marginalize
 
 A, B = RandomVariable("A"), RandomVariable("B", ["x", "y", "z"])
 table = ProbabilityTable([[1, 2, 3], [4, 5, 6]], A, B)

@@ -16,7 +16,7 @@ from aimaq.dynamics import (
     QuantumDynamicalModel,
 )
 from aimaq.fitting import Family, JointFamily, ObservedTable, fit
-from aimaq.fitting.problem import Problem
+from aimaq.fitting.search.problem import Problem
 
 townsend = datasets.categorisation_studies()["Townsend et al. 2000, narrow"]
 Category, Action = townsend.category, townsend.action

@@ -23,7 +23,7 @@ from aimaq import (
 )
 from aimaq.dynamics import QuantumDynamicalFamily
 from aimaq.fitting import JointFamily, ObservedTable, SymbolicFamily, compare, fit
-from aimaq.fitting.problem import Problem
+from aimaq.fitting.search.problem import Problem
 from aimaq.hilbert import HilbertFamily, Rotation
 from aimaq.quantum import InterferenceFamily
 

@@ -119,7 +119,7 @@ FAMILIES = [
 
 @pytest.mark.parametrize("family", FAMILIES, ids=lambda family: type(family).__name__)
 def test_fast_predictions_and_gradients_agree_with_the_models(family):
-    from aimaq.fitting.problem import Problem
+    from aimaq.fitting.search.problem import Problem
 
     contexts = [
         ((C, A), {}),

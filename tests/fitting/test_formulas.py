@@ -7,9 +7,9 @@ from pytest import approx
 from scipy.linalg import expm, expm_frechet
 
 from aimaq import AimaqError
+from aimaq._support.numbers.dual import Dual, evolved
+from aimaq._support.numbers.formulas import Formulas
 from aimaq.dynamics.process import batch_transitions
-from aimaq.fitting.dual import Dual, evolved
-from aimaq.fitting.formulas import Formulas
 
 x, y = sympy.symbols("x y", real=True)
 POINTS = np.array([[0.3, 0.8], [0.7, 0.2]])

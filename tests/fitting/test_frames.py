@@ -6,8 +6,8 @@ import pytest
 import sympy
 
 from aimaq import AimaqError, RandomVariable
+from aimaq.data.frames import tables_from_frame
 from aimaq.fitting import ObservedTable, learn_network
-from aimaq.fitting.frames import tables_from_frame
 
 Won, Play, Arm = RandomVariable("Won"), RandomVariable("Play"), RandomVariable("Arm", ["x", "y"])
 

@@ -170,6 +170,6 @@ def test_a_family_builds_the_network_that_it_fits():
 
 
 def test_em_says_when_it_has_not_converged(monkeypatch):
-    monkeypatch.setattr("aimaq.fitting.em.MAX_ROUNDS", 1)
+    monkeypatch.setattr("aimaq.fitting.learning.em.MAX_ROUNDS", 1)
     with pytest.warns(UserWarning, match="not converged"):
         learn_network(BAGS, sweets, count="sweets")

@@ -21,8 +21,8 @@ from aimaq.fitting import (
     likelihood_ratio_test,
     symbolic,
 )
-from aimaq.fitting.validation import deal
-from aimaq.fitting.workers import progress
+from aimaq.fitting.comparison.validation import deal
+from aimaq.fitting.search.workers import progress
 
 A, B = RandomVariable("A"), RandomVariable("B")
 p, q, t, x = sympy.symbols("p q t x")
@@ -240,8 +240,8 @@ def test_a_notebook_gets_its_own_bar_only_with_widgets(monkeypatch):
     stream = type("OutStream", (), {"__module__": "ipykernel.iostream", "write": len, "flush": int})
     monkeypatch.setattr(sys, "stderr", stream())
     monkeypatch.setitem(sys.modules, "tqdm.auto", type("auto", (), {"tqdm": lambda **_: "widget"}))
-    monkeypatch.setattr("aimaq.fitting.workers.find_spec", lambda name: name)
+    monkeypatch.setattr("aimaq.fitting.search.workers.find_spec", lambda name: name)
     assert progress(3, "fits") == "widget"
-    monkeypatch.setattr("aimaq.fitting.workers.find_spec", lambda name: None)
+    monkeypatch.setattr("aimaq.fitting.search.workers.find_spec", lambda name: None)
     with progress(3, "fits") as bar:
         assert bar.total == 3 and not bar.disable

@@ -19,8 +19,8 @@ from aimaq import (
 )
 from aimaq.dynamics import EvidentialMarkovModel, MarkovModel, QuantumDynamicalModel
 from aimaq.fitting import JointFamily, ObservedTable, fit
-from aimaq.fitting.problem import Problem
-from aimaq.fitting.symbolic import SymbolicFamily
+from aimaq.fitting.families.symbolic import SymbolicFamily
+from aimaq.fitting.search.problem import Problem
 from aimaq.hilbert import HilbertSpaceModel, projectors
 
 A, B, C = map(RandomVariable, "ABC")

@@ -4,9 +4,9 @@ from collections.abc import Mapping, Sequence
 
 import numpy as np
 
-from aimaq._support.cells import shape_of
 from aimaq._support.errors import check_size
 from aimaq._support.numbers import Array
+from aimaq._support.numbers.cells import shape_of
 from aimaq.classical.engine.inference import SAFE
 from aimaq.classical.engine.planning import MAX_WORK, best_plan, code
 from aimaq.classical.engine.semirings import FLOATS, LOGS, logarithm

@@ -10,7 +10,7 @@ import numpy as np
 
 from aimaq._support import numbers
 from aimaq._support.numbers import Array
-from aimaq._support.whole import Whole
+from aimaq._support.numbers.fractions import Whole
 from aimaq.classical.engine.graph import closure, linked
 from aimaq.classical.engine.job import Job
 from aimaq.classical.engine.planning import at, best_plan

@@ -15,7 +15,7 @@ import numpy as np
 
 from aimaq._support import numbers
 from aimaq._support.numbers import Array, Expr, Number
-from aimaq._support.whole import Whole
+from aimaq._support.numbers.fractions import Whole
 
 # Past either of these, sympy's nested sums do better, since p + (1 - p) cancels in them at once.
 MAX_DEGREE = 12  # tables with symbols

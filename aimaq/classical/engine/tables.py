@@ -9,7 +9,7 @@ import numpy as np
 
 from aimaq._support import numbers
 from aimaq._support.numbers import Array
-from aimaq._support.whole import Whole
+from aimaq._support.numbers.fractions import Whole
 from aimaq.classical.engine import ordering
 from aimaq.classical.engine.graph import closure, inverse
 from aimaq.classical.engine.job import Job

@@ -13,7 +13,7 @@ import numpy as np
 from aimaq._support import numbers
 from aimaq._support.immutable import Immutable
 from aimaq._support.numbers import Array, Expr
-from aimaq._support.substitution import substitute
+from aimaq._support.numbers.substitution import substitute
 from aimaq.classical.model import ClassicalModel
 from aimaq.core.model import ProbabilityModel
 from aimaq.core.variable import RandomVariable

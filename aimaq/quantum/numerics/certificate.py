@@ -17,7 +17,7 @@ import numpy as np
 
 from aimaq._support.numbers import Array
 from aimaq._support.tolerances import EPSILON, NOISE
-from aimaq.quantum.numerics.ascent import ROUNDING, Point, Ratio
+from aimaq.quantum.numerics.newton import ROUNDING, Point, Ratio
 
 CERTIFIED = 1e-6  # a value this near to its outer bound, against the range, counts as proved
 # The levels tried above a value, against the range. A proof needs some room for its rounding.

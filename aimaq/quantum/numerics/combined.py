@@ -34,7 +34,7 @@ class Formula:
     def __init__(self, expr: Expr, phases: Sequence[Expr]) -> None:
         import sympy
 
-        from aimaq._support.algebra import as_function
+        from aimaq._support.symbolic.algebra import as_function
 
         self.cost = len(phases) + int(sympy.count_ops(expr))
         forms = [expr, sympy.Tuple(*map(expr.diff, phases))]

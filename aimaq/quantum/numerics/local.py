@@ -10,11 +10,11 @@ from typing import Any
 import numpy as np
 
 from aimaq._support import numbers
-from aimaq._support.cells import cells_in
 from aimaq._support.errors import TooLargeError
 from aimaq._support.immutable import altered
 from aimaq._support.numbers import Array, Expr
-from aimaq._support.substitution import substitute
+from aimaq._support.numbers.cells import cells_in
+from aimaq._support.numbers.substitution import substitute
 from aimaq.classical.engine.contraction import Contraction
 from aimaq.classical.engine.inference import Scaled
 from aimaq.classical.engine.planning import Plan

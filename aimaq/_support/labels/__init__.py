@@ -1,0 +1,1 @@
+"""Reading dicts and pandas objects by their labels."""

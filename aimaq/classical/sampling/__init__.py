@@ -1,0 +1,1 @@
+"""AIMA's samplers, and the standard errors of their estimates."""

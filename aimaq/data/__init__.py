@@ -1,0 +1,1 @@
+"""What was observed: tables of answers, and how to read them from a frame."""

@@ -1,0 +1,209 @@
+"""Any model that is written with symbols, as a family."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Mapping, Sequence
+from functools import partial
+from typing import Any, Self
+
+import numpy as np
+
+from aimaq._support.errors import AimaqError, check_size, listing
+from aimaq._support.immutable import altered
+from aimaq._support.numbers import Array
+from aimaq._support.numbers.dual import Dual, Operand, concatenate, finite
+from aimaq._support.tolerances import ROUNDING_THRESHOLD
+from aimaq.core.model import ProbabilityModel
+from aimaq.data.observed import ObservedTable
+from aimaq.fitting.families.batch import with_slopes
+from aimaq.fitting.families.compiled import ROUNDED_ZERO, CompiledModel, Context, context_of
+from aimaq.fitting.families.family import Family, Predictor, Slopes
+from aimaq.fitting.families.ranges import as_ranges
+from aimaq.fitting.search.parameters import Bounds
+
+BATCH_CELLS = 2**21  # points are taken a few at a time if they need more numbers than this
+PROBES = 256  # points that look for a wall within the bounds
+
+
+class SymbolicFamily(Family):
+    """The models that one `model` with sympy symbols stands for. `fit` makes it from the model.
+
+    Each symbol is a parameter, however often it is used, unless the tables' `where` gives it. In a
+    generic distribution such as a, b, c, the last symbol is 1 less the others.
+
+    Args:
+        model: any `ProbabilityModel`. It is compiled once, and never built for each point.
+        bounds: the lowest and highest value by symbol or by name, with None for an open end. A
+            probability needs none. Points at which the model is invalid are out of range anyway.
+
+    >>> import sympy
+    >>> from aimaq import FullJointDistributionModel, RandomVariable
+    >>> from aimaq.fitting import fit
+    >>> A, B, p = RandomVariable("A"), RandomVariable("B"), sympy.Symbol("p")
+    >>> coins = FullJointDistributionModel([p * p, p * (1 - p), (1 - p) * p, (1 - p) ** 2], A, B)
+    >>> result = fit(SymbolicFamily(coins), ObservedTable([10, 20, 20, 50], A, B))
+    >>> round(result.parameters["p"], 4), result.df
+    (0.3, 2)
+    """
+
+    starts = 48  # nothing is known about the peaks, and a batch of starts is cheap
+
+    def __init__(self, model: ProbabilityModel[Any, Any], bounds: Bounds | None = None) -> None:
+        if not isinstance(model, ProbabilityModel):
+            raise TypeError(f"Expected a model with sympy symbols, but found {model!r}.")
+        self._template, self._stated = model, as_ranges(bounds)
+        self._contexts: frozenset[Context] = frozenset()
+        self._given: frozenset[str] = frozenset()
+        # Copies for other tables share this, so that a hundred people need one compilation.
+        self._cache: dict[tuple[frozenset[Context], frozenset[str]], CompiledModel] = {}
+
+    def _compiled_for(self, contexts: frozenset[Context]) -> CompiledModel:
+        if (key := (contexts, self._given)) not in self._cache:
+            self._cache[key] = CompiledModel(self._template, contexts, self._given, self._stated)
+        return self._cache[key]
+
+    @property
+    def _compiled(self) -> CompiledModel:
+        return self._compiled_for(self._contexts)
+
+    @property
+    def parameter_names(self) -> tuple[str, ...]:  # type: ignore[override]
+        return self._compiled.ranges.names
+
+    @property
+    def bounds(self) -> list[tuple[float | None, float | None]]:  # type: ignore[override]
+        limits = self._compiled.ranges.limits.T.tolist()
+        return [(None if math.isinf(a) else a, None if math.isinf(b) else b) for a, b in limits]
+
+    def _in_contexts(self, tables: Sequence[ObservedTable]) -> Self:
+        given = frozenset(name for table in tables for name in table.where)
+        return altered(self, _contexts=frozenset(map(context_of, tables)), _given=given)
+
+    def symbol_names(self, tables: Sequence[ObservedTable]) -> list[str]:
+        """The model's symbols, with those that the tables call for, such as free phases."""
+        return sorted({symbol.name for symbol in self._in_contexts(tables)._compiled.symbols})
+
+    def for_tables(self, tables: Sequence[ObservedTable]) -> Self:
+        family, names = self._in_contexts(tables), self.symbol_names(tables)
+        if strangers := sorted(self._stated.keys() - names):
+            raise AimaqError(
+                f"Found bounds for {listing(strangers)}, but the model's symbols are: "
+                f"{listing(names)}."
+            )
+        if both := sorted(self._stated.keys() & family._given):
+            raise AimaqError(
+                f"Found bounds or a fixed value for {listing(both)}, which a table's `where` "
+                "gives. A symbol is fitted or given: leave it out of one of the two."
+            )
+        family._check_bounded()
+        return family
+
+    def _check_bounded(self) -> None:
+        if missing := self._compiled.ranges.unbounded:
+            wanted = listing(f"{name!r}: (low, high)" for name in missing)
+            raise AimaqError(
+                f"The model does not say in what range to look for {listing(missing)}. Give "
+                f"bounds={{{wanted}}}, or give each table a value with where=."
+            )
+
+    def start(self, rng: np.random.Generator) -> Array:
+        self._check_bounded()
+        return self._compiled.ranges.draw(rng)
+
+    def model(self, parameters: Any) -> ProbabilityModel:
+        """The model with values for its parameters. The symbols that tables give stay in it."""
+        point = self.parameter_vector(parameters).tolist()
+        return self._compiled.at(dict(zip(self.parameter_names, point, strict=True)))
+
+    def predictor(self, tables: Sequence[ObservedTable]) -> Predictor:
+        return self._study(tables).predict
+
+    def walls(self, tables: Sequence[ObservedTable]) -> Predictor | None:
+        """The model's conditions that can fail within the bounds, such as 1 - p - q >= 0."""
+        study, rng = self._study(tables), np.random.default_rng(0)
+        if study.compiled.is_box:
+            return None
+        points = np.array([self.start(rng) for _ in range(PROBES)])
+        corners = np.where(rng.random(points.shape) < 0.5, *self.parameter_limits())
+        points = np.vstack([points, np.where(np.isfinite(corners), corners, points)])
+        crossed = study.crossed(points)
+        return partial(study.margins, crossed) if len(crossed) else None
+
+    def _study(self, tables: Sequence[ObservedTable]) -> _Study:
+        compiled = self._compiled_for(frozenset(map(context_of, tables)))
+        return _Study(compiled, self.parameter_names, tables)
+
+
+class _Study:
+    """A compiled model and some tables. Its batch is every point with every distinct `where`."""
+
+    def __init__(
+        self, compiled: CompiledModel, names: Sequence[str], tables: Sequence[ObservedTable]
+    ) -> None:
+        self.compiled, self._names = compiled, names
+        for table in tables:
+            _check_where(table, compiled.needs[context_of(table)], names)
+        # A table may leave out a symbol that it does not need. Another table's value stands in.
+        usual = {name: x for table in tables for name, x in table.where.items()}
+        given = sorted({symbol.name for symbol in compiled.symbols} - set(names))
+        settings: dict[tuple[float, ...], int] = {}
+        cells = []
+        for table in tables:
+            setting = tuple(float(table.where.get(x, usual.get(x, math.nan))) for x in given)
+            first = settings.setdefault(setting, len(settings)) * compiled.n_cells
+            cells += [first + cell for cell in compiled.cells[context_of(table)]]
+        self._cells, self._settings = np.array(cells), len(settings)
+        self._given = dict(zip(given, np.array(list(settings)).T, strict=True))
+        self._size = max(compiled.size, 1) * len(settings)
+        advice = "Use fewer symbols, or fewer stimuli."
+        check_size(self._size * (len(names) + 1), "One point of this fit", advice)
+
+    def _inputs(self, points: Dual) -> tuple[Mapping[str, Operand], tuple[int, int], int]:
+        values = self._given | dict(zip(self._names, points[:, None].columns(), strict=True))
+        return values, (points.shape[0], self._settings), len(points.slopes)
+
+    def _chunks(self, points: Array, rows: int) -> list[Array]:
+        step = max(BATCH_CELLS // (self._size * rows), 1)
+        return [points[i : i + step] for i in range(0, len(points) or 1, step)]
+
+    def predict(self, points: Array) -> tuple[Array, Slopes]:
+        parts = map(self._weights, self._chunks(points, len(self._names) + 1))
+        return with_slopes(concatenate(list(parts), axis=-2))
+
+    def _weights(self, points: Array) -> Dual:
+        inputs = self._inputs(Dual.of_points(points))
+        weights = self.compiled.weights(*inputs)
+        weights = weights.reshape(len(points), self._settings * weights.shape[1])[:, self._cells]
+        valid = (weights.value >= -ROUNDED_ZERO) & np.isfinite(weights.value)
+        if (checks := self.compiled.ranges.checks).size:
+            margins, gaps = (x.value for x in checks(*inputs))
+            holds = (margins.real >= -ROUNDED_ZERO) & (abs(margins.imag) <= ROUNDED_ZERO)
+            holds = np.hstack([holds, abs(gaps) <= ROUNDING_THRESHOLD])
+            valid = np.hstack([valid, holds.reshape(len(points), self._settings * holds.shape[1])])
+        values = np.where(valid.all(axis=1, keepdims=True), np.maximum(weights.value, 0), np.nan)
+        return Dual(values, finite(weights.slopes))
+
+    def _margins(self, points: Dual) -> Dual:
+        return self.compiled.margins(*self._inputs(points)).reshape(points.shape[0], -1)
+
+    def margins(self, chosen: Array, points: Array) -> tuple[Array, Slopes]:
+        return with_slopes(self._margins(Dual.of_points(points))[:, chosen])
+
+    def crossed(self, points: Array) -> Array:
+        """The numbers of the margins that are negative at any of the points."""
+        margins = (self._margins(Dual.constant(chunk)).value for chunk in self._chunks(points, 1))
+        return np.unique(np.concatenate([np.nonzero(x < -ROUNDED_ZERO)[1] for x in margins]))
+
+
+def _check_where(table: ObservedTable, needed: set[str], parameters: Sequence[str]) -> None:
+    if lacking := sorted(needed - {*parameters, *table.where}):
+        raise AimaqError(
+            f"The table {table.label} needs a value for {listing(lacking)}, which is no parameter "
+            "of this fit. Give it one with where=."
+        )
+    if fitted := sorted(table.where.keys() & set(parameters)):
+        raise AimaqError(
+            f"The table {table.label} gives {listing(fitted)}, which is a parameter of this fit. "
+            "Leave it out of `where`, or hold it with fixed=."
+        )

@@ -1,0 +1,1 @@
+"""Learning a network's tables from a frame."""

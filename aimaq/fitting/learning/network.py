@@ -1,0 +1,176 @@
+"""Learning a network's tables from a frame. AIMA 3e, chapter 20."""
+
+from __future__ import annotations
+
+import math
+import warnings
+from collections.abc import Hashable, Iterable, Sequence
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from aimaq._support import numbers
+from aimaq._support.errors import AimaqError, check_count, listing
+from aimaq._support.numbers import Array
+from aimaq._support.numbers.cells import assignment_at
+from aimaq.classical.cpt import CPT
+from aimaq.classical.engine.graph import Dag
+from aimaq.classical.network import BayesianNetwork
+from aimaq.core.query import Label
+from aimaq.core.variable import RandomVariable
+from aimaq.data.trials import MISSING, Columns, Trials
+from aimaq.fitting.families.network import Parents, Structure, check_arrows, parents_of
+from aimaq.fitting.learning.em import Sample
+
+if TYPE_CHECKING:
+    import pandas
+
+STARTS = 8
+ALIKE = 0.8  # a column spelt this much like a variable is more likely a slip than a stranger
+
+
+def learn_network(
+    structure: Structure,
+    frame: pandas.DataFrame,
+    pseudocount: float = 0,
+    *,
+    count: Hashable = None,
+    columns: Columns = None,
+    start: BayesianNetwork | None = None,
+    steps: int | None = None,
+    starts: int | None = None,
+    seed: int = 0,
+) -> BayesianNetwork:
+    """The network under which the frame is likeliest: by counting, or by EM if values are missing.
+
+    A row of a CPT that no data reach is an error, unless a `pseudocount` fills it, or its case
+    cannot occur in the network either and it stays empty. A warning then names it.
+
+    Args:
+        structure: Each variable with its parents, or a network whose arrows to take.
+        frame: One row for each case. An empty cell is missing at random, and a variable without a
+            column is hidden.
+        pseudocount: What to add to every count. 1 is Laplace's rule.
+        count: The column that says how many cases each row stands for, or False for one each.
+        columns: The column of each variable whose own name it does not bear.
+        start: The network from which EM sets out, in place of random ones.
+        steps: How many steps EM takes. By default it goes on until it has converged.
+        starts: How many random starts to take the best of: 8 with a hidden variable, or else 1.
+        seed: The seed of those starts.
+
+    >>> import pandas
+    >>> Rain, Wet = RandomVariable("Rain"), RandomVariable("Wet")
+    >>> frame = pandas.DataFrame({"Rain": [1, 1, 0, 0], "Wet": [1, 1, 1, 0]})
+    >>> learn_network({Rain: [], Wet: [Rain]}, frame).cpt(Wet)
+    P(Wet given Rain)
+    Rain   Wet=True  Wet=False
+    True   1         0
+    False  0.5       0.5
+    """
+    parents = parents_of(structure)
+    if not (numbers.is_real(pseudocount) and 0 <= pseudocount < math.inf):
+        raise AimaqError(f"Found pseudocount={pseudocount!r}, but expected a number, 0 or more.")
+    for name, number, least in [("steps", steps, 0), ("starts", starts, 1)]:
+        if number is not None:
+            check_count(number, name, least)
+    offsets, weights = _read(parents, Trials(frame, columns), count)
+    sample = Sample(parents, offsets, weights, float(pseudocount))
+
+    if start is not None:
+        beginnings: Iterable[list[Array]] = [_tables_of(start, parents)]
+    else:
+        rng = numbers.generator(seed)
+        beginnings = (sample.guess(rng) for _ in range(starts or (STARTS if sample.hidden else 1)))
+    last = sample.best(beginnings, steps)
+    if last.gaining:
+        warnings.warn("EM has not converged. To go on, give this network as start=.", stacklevel=2)
+
+    cpts = list(map(CPT.unchecked, parents, last.tables, parents.values()))
+    network = BayesianNetwork(cpts)
+    return network if steps == 0 else _reported(network, sample.unreached(last), bool(pseudocount))
+
+
+def _read(
+    parents: Parents, trials: Trials, count: Hashable
+) -> tuple[dict[RandomVariable, Array], Array]:
+    """Each variable's offset in each row that counts, and the rows' weights."""
+    from difflib import get_close_matches
+
+    seen = [variable for variable in parents if trials.heading(variable) in trials.headings]
+    taken = [*map(trials.heading, seen), count]
+    spare = {str(name).casefold(): name for name in trials.headings if name not in taken}
+    for variable in parents:
+        if variable not in seen and (
+            near := get_close_matches(variable.name.casefold(), spare, 1, ALIKE)
+        ):
+            raise AimaqError(
+                f"The frame has no column {variable.name!r}, but it has {spare[near[0]]!r}. Give "
+                f"columns={{{variable}: {spare[near[0]]!r}}}, or drop that column if "
+                f"{variable} is hidden."
+            )
+    weights = trials.chosen(seen or list(parents), [], count).weights(count)
+    offsets = {
+        v: trials.read(v, unknown="") if v in seen else np.full(trials.shape, MISSING)
+        for v in parents
+    }
+    if not (counted := weights > 0).all():
+        offsets, weights = {v: column[counted] for v, column in offsets.items()}, weights[counted]
+    informed = Dag(parents).ancestors(v for v in seen if (offsets[v] != MISSING).any())
+    if lost := [variable for variable in parents if variable not in informed]:
+        raise AimaqError(
+            f"The frame has no value of {listing(lost)}, nor of anything that depends on it, so "
+            "there is nothing to learn it from. Add its column, or leave it out of the structure."
+        )
+    return offsets, weights
+
+
+def _tables_of(start: BayesianNetwork, parents: Parents) -> list[Array]:
+    if not isinstance(start, BayesianNetwork):
+        raise TypeError(
+            f"Found a {type(start).__name__} for start, but expected a BayesianNetwork."
+        )
+    for cpt in start.cpts:
+        check_arrows(cpt, parents, "The start")
+    tables = (start.cpt(v).table.reorder(*its_parents, v) for v, its_parents in parents.items())
+    return [numbers.as_floats(table.values, "The start") for table in tables]
+
+
+def _reported(
+    network: BayesianNetwork, unreached: Sequence[Array], filled: bool
+) -> BayesianNetwork:
+    """The network with its unreached rows empty, which it can bear only if they cannot occur."""
+    pairs = list(zip(network.cpts, unreached, strict=True))
+    if not (total := sum(int(rows.sum()) for rows in unreached)):
+        return network
+    cases = (
+        (cpt, assignment_at(cpt.parents, int(row)))
+        for cpt, rows in pairs
+        for row in np.flatnonzero(rows)
+    )
+    names = listing(
+        (Label([cpt.variable], [v.eq(x) for v, x in case.items()]) for cpt, case in cases), 8
+    )
+    found = f"No data reach {total} row(s) of the CPTs: {names}."
+    if filled:
+        warnings.warn(f"{found} They rest on the pseudocount alone.", stacklevel=3)
+        return network
+    try:
+        network = BayesianNetwork(
+            CPT.unchecked(
+                c.variable,
+                numbers.read_only(c.values * ~rows[..., None]),
+                c.parents,
+                bool(rows.any()),
+            )
+            for c, rows in pairs
+        )
+    except AimaqError:
+        raise AimaqError(
+            f"{found} Give a pseudocount, such as 1, to make them uniform, or use fewer arrows."
+        ) from None
+    warnings.warn(
+        f"{found} Their cases cannot occur in this network, so they are left empty. "
+        "A pseudocount would make them uniform.",
+        stacklevel=3,
+    )
+    return network

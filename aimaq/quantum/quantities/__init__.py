@@ -1,0 +1,1 @@
+"""What a quantum query returns: its formula, arithmetic on it, and its derivation."""

@@ -1,0 +1,291 @@
+"""Arithmetic on quantities gives a quantity, which keeps the paths of its phases."""
+
+from __future__ import annotations
+
+import math
+import operator
+from collections.abc import Callable
+from decimal import Decimal
+from fractions import Fraction
+from functools import cached_property
+from typing import Any, Self
+
+import numpy as np
+
+from aimaq._support import numbers
+from aimaq._support.display import shorten, show
+from aimaq._support.errors import AimaqError, check_size
+from aimaq._support.hints import instead
+from aimaq._support.numbers import Expr, Number
+from aimaq.quantum.numerics.combined import Combined, Formula, Part
+from aimaq.quantum.numerics.mean import Mean
+from aimaq.quantum.numerics.program import UNARY, calculate, run
+from aimaq.quantum.quantities.clashes import joined
+from aimaq.quantum.quantities.formula_like import FormulaLike, plain
+from aimaq.quantum.quantities.paths import Paths
+
+MAX_STEPS = 2**20
+BINDING = {"+": 1, "-": 1, "*": 2, "/": 2, "neg": 2, "**": 3, "abs": 4, "log": 4, "exp": 4}
+
+Operator = Callable[["QuantumQuantity", Any], "Combination"]
+
+
+def _operators(sign: str) -> tuple[Operator, Operator]:
+    return lambda a, b: _combine(sign, a, b), lambda a, b: _combine(sign, b, a)
+
+
+def _plainly(operation: Callable[[Any, Any], Any]) -> Callable[[Any, Any], Any]:
+    """An operation that only a plain formula or number has."""
+
+    def method(a: Any, b: Any) -> Any:
+        _combine("-", a, b)  # refuses phases that clash
+        return operation(plain(a), plain(b))
+
+    return method
+
+
+def _comparison(relation: Callable[[Any, Any], Any]) -> Callable[[QuantumQuantity, Any], Any]:
+    def method(self: QuantumQuantity, other: Any) -> Any:
+        if any(isinstance(x, Combination) or numbers.is_sympy(x) for x in (self, other)):
+            return _plainly(relation)(self, other)  # an inequality, for sympy to solve
+        return relation(
+            self._number(), other._number() if isinstance(other, FormulaLike) else other
+        )
+
+    return method
+
+
+class QuantumQuantity(FormulaLike):
+    """A number that depends on phases: a probability, an expectation, or arithmetic on those."""
+
+    __array_priority__ = 100  # so that a numpy number on the left defers to the operators here
+
+    __add__, __radd__ = _operators("+")
+    __sub__, __rsub__ = _operators("-")
+    __mul__, __rmul__ = _operators("*")
+    __truediv__, __rtruediv__ = _operators("/")
+    __pow__, __rpow__ = _operators("**")
+    __mod__, __floordiv__ = _plainly(operator.mod), _plainly(operator.floordiv)
+    __lt__, __le__ = _comparison(operator.lt), _comparison(operator.le)
+    __gt__, __ge__ = _comparison(operator.gt), _comparison(operator.ge)
+
+    def __pos__(self) -> Self:
+        return self
+
+    def __neg__(self) -> Combination:
+        return Combination((*_program(self), "neg"), self.paths)
+
+    def __abs__(self) -> Combination:
+        return Combination((*_program(self), "abs"), self.paths)
+
+    def sqrt(self) -> Combination:
+        """The square root. Like `numpy.sqrt(p)`, and unlike `sympy.sqrt(p)`, it keeps the paths."""
+        return self ** Fraction(1, 2)
+
+    def log(self) -> Combination:
+        """The natural logarithm, which `numpy.log(p)` gives too."""
+        return Combination((*_program(self), "log"), self.paths)
+
+    def exp(self) -> Combination:
+        """The exponential, which `numpy.exp(p)` gives too."""
+        return Combination((*_program(self), "exp"), self.paths)
+
+
+def _program(operand: Any) -> tuple[Any, ...]:
+    if isinstance(operand, Combination):
+        return operand.program
+    if isinstance(operand, complex):
+        return (numbers.to_sympy(operand),)
+    return (Fraction(operand) if isinstance(operand, Decimal) else numbers.scalar(operand),)
+
+
+def _combine(sign: str, left: Any, right: Any) -> Any:
+    operands = [left, right]
+    if any(isinstance(x, np.ndarray) for x in operands):
+        arrays = (np.asarray(x, object) for x in operands)
+        return np.frompyfunc(lambda a, b: calculate(sign, a, b), 2, 1)(*arrays)
+    if not all(map(_is_operand, operands)):
+        return NotImplemented
+    try:
+        paths = joined(operands)
+    except AimaqError:
+        if not any(map(_cancels, operands)):
+            raise
+        return calculate(sign, *(x.classical if _cancels(x) else x for x in operands))
+    if any(numbers.is_sympy(x) and x.is_Matrix for x in operands):
+        return calculate(sign, plain(left), plain(right))
+    program = (*_program(left), *_program(right), sign)
+    check_size(len(program), "The combination", "Write it with fewer terms.", MAX_STEPS, "steps")
+    return Combination(program, paths)
+
+
+def _is_operand(x: object) -> bool:
+    return isinstance(x, QuantumQuantity | complex) or numbers.is_real(x) or numbers.is_sympy(x)
+
+
+def _cancels(x: object) -> bool:
+    return isinstance(x, QuantumQuantity) and x.is_constant
+
+
+@instead({"numerator normalizer interference derivation": "it on one of its .queries"})
+class Combination(QuantumQuantity):
+    """What arithmetic on quantum probabilities and expectations gives.
+
+    It has the phases of all its parts. Its `classical` value is the same arithmetic on theirs.
+
+    >>> from aimaq import QuantumFullJointModel, datasets
+    >>> model = QuantumFullJointModel.from_model(datasets.dentist())
+    >>> cavity, Toothache = model["Cavity"].eq(True), model["Toothache"]
+    >>> p, q = (model.posterior(cavity, Toothache.eq(ache)) for ache in (True, False))
+    >>> (p - q).bounds()
+    Bounds(low=0.481541, high=0.568182, certified=True)
+    """
+
+    program: tuple[Any, ...]
+
+    def __init__(self, program: tuple[Any, ...], paths: Paths) -> None:
+        self.__dict__.update(program=program, paths=paths)
+
+    @cached_property
+    def _operands(self) -> list[Any]:
+        return list({id(x): x for x in self.program if not isinstance(x, str)}.values())
+
+    @cached_property
+    def queries(self) -> list[Any]:
+        return [x for x in self._operands if isinstance(x, QuantumQuantity)]
+
+    def _run(self, query: Callable[[Any], Any], formula: Callable[[Expr], Any] = plain) -> Any:
+        """The arithmetic on what becomes of each query, and of each sympy formula beside them."""
+        values = {id(x): query(x) for x in self.queries}
+        values |= {id(x): formula(self._with_phases(x)) for x in self._formulas}
+        return run(self.program, lambda item: values.get(id(item), item), _real)
+
+    @cached_property
+    def _formulas(self) -> list[Expr]:
+        return [x for x in self._operands if numbers.is_symbolic(x)]
+
+    def _with_phases(self, formula: Expr) -> Expr:
+        """A symbol with the name of a phase is that phase, whatever sympy assumes of it."""
+        return formula.xreplace({s: self._named.get(s.name, s) for s in formula.free_symbols})
+
+    @cached_property
+    def _named(self) -> dict[str, Expr]:
+        return dict(zip(self.paths.names(), self.phases, strict=True))
+
+    def _phases_in(self, formula: Expr) -> list[Expr]:
+        return sorted(self._with_phases(formula).free_symbols & set(self.phases), key=str)
+
+    @cached_property
+    def objective(self) -> Combined:  # type: ignore[override]
+        parts = {id(q): Part(q.objective, self.paths.places(q.paths)) for q in self.queries}
+        for formula in self._formulas:
+            if phases := self._phases_in(formula):
+                numbers.as_floats(np.array([*self.parameters]), "Numeric work")
+                places = np.array(list(map(self.phases.index, phases)))
+                parts[id(formula)] = Part(Formula(self._with_phases(formula), phases), places)
+        return Combined([parts.get(id(item), item) for item in self.program], self.n_phases)
+
+    @cached_property
+    def label(self) -> str:
+        def read(item: Any) -> tuple[str, int]:
+            if isinstance(item, QuantumQuantity):
+                return item.label, BINDING["abs"]
+            text = show(item)
+            return text, BINDING["abs" if text.replace(".", "").isalnum() else "+"]
+
+        return str(run(self.program, read, _written)[0])
+
+    @cached_property
+    def classical(self) -> Number:
+        return numbers.tidy(self._run(operator.attrgetter("classical")))
+
+    @cached_property
+    def is_constant(self) -> bool:
+        if any(map(self._phases_in, self._formulas)):
+            return False
+        if all(query.is_constant for query in self.queries):
+            return True
+        mean = self.objective.as_mean
+        return bool(mean and isinstance(mean.function, Mean) and mean.function.is_constant)
+
+    @cached_property
+    def parameters(self) -> set[Expr]:
+        beside = {s for x in self._formulas for s in x.free_symbols if s.name not in self._named}
+        return beside.union(*(query.parameters for query in self.queries))
+
+    @property
+    def expr(self) -> Expr:
+        for query in self.queries:
+            plain(query)  # which stamps its formula anew
+        return self._expr
+
+    @cached_property
+    def _expr(self) -> Expr:
+        return numbers.to_sympy(self._run(plain))
+
+    @cached_property
+    def compact(self) -> Expr:
+        return numbers.to_sympy(self._run(operator.attrgetter("compact")))
+
+    @property
+    def is_short(self) -> bool:
+        return all(query.is_short for query in self.queries)
+
+    def _substituted(self, values: dict[Expr, Expr]) -> Any:
+        def query(q: Any) -> Any:
+            part = q.subs({s: values[s] for s in values.keys() & {*q.parameters, *q.phases}})
+            return part if values.keys() <= self.parameters else plain(part)
+
+        result = self._run(query, lambda formula: formula.xreplace(values))
+        if isinstance(result, QuantumQuantity):
+            return result
+        result = numbers.to_sympy(result)  # as from a formula's subs, so that .evalf() can follow
+        if result is numbers.to_sympy(math.nan) or result.is_finite is False:
+            raise self._undefined()
+        return result
+
+    def _renamed(self, name: str) -> Self:
+        paths = self.paths.renamed(name)
+        items = {id(query): query.rename(name) for query in self.queries}
+        for formula in self._formulas:
+            names = dict(zip(self.phases, paths.symbols, strict=True))
+            items[id(formula)] = self._with_phases(formula).xreplace(names)
+        return type(self)(tuple(items.get(id(item), item) for item in self.program), paths)
+
+    def _as_mean(self) -> Mean:
+        if not ((whole := self.objective.as_mean) and isinstance(whole.function, Mean)):
+            raise AimaqError(
+                f"{shorten(self.label)} has no closed form, since it is no weighted sum of the "
+                "outcomes of one measurement. Use .bounds() or .solve(target)."
+            )
+        return whole.function
+
+    def _undefined(self) -> AimaqError:
+        return AimaqError(
+            f"{shorten(self.label)} has no value here: it divides by 0, or takes a root or a log "
+            "of a negative number, or every outcome of one of its queries cancels."
+        )
+
+
+def _real(sign: str, *operands: Any) -> Any:
+    """Arithmetic that gives NaN where Python's own numbers have no real result."""
+    try:
+        with np.errstate(all="ignore"):
+            result = numbers.scalar(calculate(sign, *operands))
+    except ZeroDivisionError:
+        return math.nan
+    return math.nan if isinstance(result, complex) else result
+
+
+def _written(sign: str, *operands: tuple[str, int]) -> tuple[str, int]:
+    """An operation as text with the brackets that it needs, and how tightly that text binds."""
+    binding = BINDING[sign]
+    if sign in UNARY and sign != "neg":
+        return f"{sign}({operands[0][0]})", binding
+    least = [binding + (sign == "**"), binding + (sign in ("-", "/", "**"))]
+    texts = [
+        x if own >= need else f"({x})" for (x, own), need in zip(operands, least, strict=False)
+    ]
+    if sign in UNARY:
+        return f"-{texts[0]}", BINDING["+"]
+    return texts[1] if sign == "+" and texts[0] == "0" else f" {sign} ".join(texts), binding

@@ -1,0 +1,95 @@
+"""What a search over the phases returns."""
+
+from typing import Any, Self
+
+import numpy as np
+
+from aimaq._support.errors import AimaqError, listing
+from aimaq._support.immutable import Immutable
+from aimaq._support.numbers import Array, Expr, read_only
+from aimaq.quantum.quantities.paths import Paths
+
+
+class Solution(Immutable):
+    """A `value`, and `angles` that give it. It is `certified` if proven, and not just found.
+
+    An extreme can be a limit that no angles attain. The angles then come close to it. There is one
+    for each of the `paths`, and a quantity that is given the solution picks out its own.
+    """
+
+    def __init__(self, value: Any, angles: Array, certified: bool, paths: Paths) -> None:
+        self.value = value
+        self.angles = read_only(angles)
+        self.certified = bool(certified)
+        self.paths = paths
+
+    @property
+    def substitutions(self) -> dict[Expr, float]:
+        """The angles by phase symbol, ready for `subs`."""
+        angles = Substitutions(zip(self.paths.symbols, self.angles.tolist(), strict=True))
+        angles.paths = self.paths
+        return angles
+
+    def angles_of(self, paths: Paths) -> Array:
+        """The angles of some of its phases."""
+        if (places := self.paths.places(paths)).min(initial=0) >= 0:
+            return np.asarray(self.angles[places])
+        if paths != self.paths:  # or else they are only renamed
+            raise AimaqError(
+                f"The solution has angles for {self.paths}, but these phases belong to {paths}. "
+                "To use its numbers anyway, pass its .angles."
+            )
+        return self.angles
+
+    def __array__(self, dtype: Any = None, copy: bool | None = None) -> Array:
+        """The angles, so that a solution can stand wherever they can."""
+        return np.array(self.angles, dtype, copy=copy)
+
+    def __repr__(self) -> str:
+        angles = np.array2string(
+            self.angles, precision=4, threshold=16, separator=", ", suppress_small=True
+        )
+        value = listing(f"{x:.6g}" for x in np.ravel(self.value))
+        value = f"({value})" if isinstance(self.value, tuple) else value
+        return f"Solution(value={value}, angles={angles}, certified={self.certified})"
+
+
+class Substitutions(dict[Expr, float]):
+    """A dict that knows its `paths`, so that a quantity with other paths can refuse it."""
+
+    paths: Paths
+
+
+class Bounds(Immutable, tuple[float, float]):
+    """The pair (`low`, `high`). `x in bounds` says whether x lies between them.
+
+    Angles reach them, and no angles pass the pair `outer`. They are `certified` if the two pairs
+    agree to within 1e-6 of the range.
+    """
+
+    certified: bool
+    outer: tuple[float, float]
+
+    def __new__(cls, low: float, high: float, certified: bool, outer: tuple[float, float]) -> Self:
+        bounds = super().__new__(cls, (low, high))
+        bounds.certified, bounds.outer = certified, outer
+        return bounds
+
+    @property
+    def low(self) -> float:
+        return self[0]
+
+    @property
+    def high(self) -> float:
+        return self[1]
+
+    def __contains__(self, value: Any) -> bool:
+        return bool(self.low <= value <= self.high)
+
+    def __getnewargs__(self) -> tuple[Any, ...]:
+        return (*self, self.certified, self.outer)
+
+    def __repr__(self) -> str:
+        outer = "" if self.certified else ", outer=({:.6g}, {:.6g})".format(*self.outer)
+        ends = f"low={self.low:.6g}, high={self.high:.6g}"
+        return f"Bounds({ends}, certified={self.certified}{outer})"
