@@ -10,7 +10,7 @@ import numpy as np
 
 from aimaq._support.errors import check_size
 from aimaq._support.numbers import Array, Number, zeros
-from aimaq._support.numbers.fractions import Whole
+from aimaq._support.numbers.denominator import CommonDenominator
 from aimaq.belief import wide
 
 MAX_MACHINE_BITS = 62
@@ -134,13 +134,13 @@ def intersections(a: Masses, b: Masses, n: int) -> Masses:
 
 def _in_whole_numbers(a: Masses, b: Masses, n: int) -> Masses:
     """Fractions would be reduced after each product. Small whole numbers are exact as floats."""
-    (x, p), (y, q) = Whole.of(a[1]), Whole.of(b[1])
+    (x, p), (y, q) = CommonDenominator.of(a[1]), CommonDenominator.of(b[1])
     if p * q < EXACT_IN_FLOATS and not isinstance(x[0] + y[0], Fraction):
         sets, masses = intersections((a[0], x.astype(float)), (b[0], y.astype(float)), n)
         masses = masses.astype(np.int64).astype(object)
     else:
         sets, masses = _pair_by_pair((a[0], x), (b[0], y))
-    return sets, Whole(masses, p * q).divided()
+    return sets, CommonDenominator(masses, p * q).divided()
 
 
 def _band_by_band(a: Masses, b: Masses, n: int) -> Iterator[Masses]:

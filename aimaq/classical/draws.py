@@ -13,7 +13,7 @@ import numpy as np
 from aimaq._support import numbers
 from aimaq._support.errors import AimaqError, check_count, check_size, listing
 from aimaq._support.numbers import Array, Number
-from aimaq._support.numbers.arithmetic import meant
+from aimaq._support.numbers.fractions import as_fraction
 from aimaq._support.numbers.validity import check_distribution, improbable
 from aimaq._support.tolerances import PRINTED_ROUNDING
 from aimaq.core.domain import (
@@ -166,6 +166,6 @@ def _contents(urn: Any, replace: bool) -> tuple[list[Any], list[Number], bool]:
         check_distribution(
             numbers.as_array(chances, "The urn"), "The urn of chances", PRINTED_ROUNDING
         )
-    counts = [meant(count) if replace else int(count) for _, count in pairs]
+    counts = [as_fraction(count) if replace else int(count) for _, count in pairs]
     rounded = any(isinstance(count, float) and count % 1 for _, count in pairs)
     return [item for item, _ in pairs], counts, rounded

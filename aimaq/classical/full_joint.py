@@ -15,7 +15,7 @@ from aimaq._support.hints import written_as
 from aimaq._support.immutable import Value
 from aimaq._support.numbers import Array
 from aimaq._support.numbers.cells import cells_in, marginalize, shape_of
-from aimaq._support.numbers.fractions import Whole
+from aimaq._support.numbers.denominator import CommonDenominator
 from aimaq._support.numbers.validity import flaw, improbable
 from aimaq.classical.cpt import CPT
 from aimaq.classical.model import ClassicalModel
@@ -131,16 +131,16 @@ class FullJointDistributionModel(ClassicalModel, Value):
         keep, fixed = self.vocabulary.indices(asked, assigned)
         if len(keep) == len(self.representation):
             return self.table.values.transpose(keep)
-        values, denominator = self._whole
-        return Whole(marginalize(values, keep, fixed), denominator).divided()
+        values, denominator = self._over_one_denominator
+        return CommonDenominator(marginalize(values, keep, fixed), denominator).divided()
 
     def _distributions(self) -> Iterable[Array]:
         own = type(self).weights is FullJointDistributionModel.weights
         return [self.table.values.reshape(1, -1)] if own else super()._distributions()
 
     @cached_property
-    def _whole(self) -> Whole:
-        return Whole.of(self.table.values)
+    def _over_one_denominator(self) -> CommonDenominator:
+        return CommonDenominator.of(self.table.values)
 
     def arrays(self) -> Sequence[Array]:
         return [self.table.values]

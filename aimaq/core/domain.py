@@ -13,7 +13,8 @@ from aimaq._support.errors import AimaqError, check_size, listing
 from aimaq._support.hints import needed
 from aimaq._support.immutable import Immutable
 from aimaq._support.numbers import Array, Number, is_real, is_rounded
-from aimaq._support.numbers.arithmetic import are_numbers, meant
+from aimaq._support.numbers.arithmetic import are_numbers
+from aimaq._support.numbers.fractions import as_fraction
 from aimaq._support.tolerances import NOISE
 
 MAX_VALUES = 2**22
@@ -109,7 +110,7 @@ class FiniteDomain(Domain):
         for value in map(plain, values):
             if value in self or not is_real(value) or value != value:
                 kept.append(value)
-            elif (number := meant(value)) in self._exact:
+            elif (number := as_fraction(value)) in self._exact:
                 kept.append(self._exact[number])
             elif self._is_near(value):
                 kept.append(value)
@@ -117,7 +118,7 @@ class FiniteDomain(Domain):
 
     @cached_property
     def _exact(self) -> dict[Any, Any]:
-        return {meant(value): value for value in self}
+        return {as_fraction(value): value for value in self}
 
     @cached_property
     def _floats(self) -> tuple[Array, bool]:

@@ -8,7 +8,7 @@ import numpy as np
 from aimaq._support import numbers
 from aimaq._support.numbers import Array, Expr, Number
 from aimaq._support.numbers.cells import marginalize, shape_of
-from aimaq._support.numbers.fractions import Whole
+from aimaq._support.numbers.denominator import CommonDenominator
 from aimaq.core.proposition import Proposition
 from aimaq.core.query import Query
 from aimaq.core.table import ProbabilityTable
@@ -66,9 +66,9 @@ class Outcomes(NamedTuple):
         elif numbers.is_sympy(zero := numbers.zeros((), weights).item()):
             totals = _totals(grid, weights, zero, conditions, by)
         else:  # a sum of Fractions would reduce at every step
-            counts, denominator = Whole.of(weights)
+            counts, denominator = CommonDenominator.of(weights)
             totals = np.asarray(_totals(grid, counts, 0, conditions, by), object)
-            totals = Whole(totals, denominator).divided()
+            totals = CommonDenominator(totals, denominator).divided()
         return ProbabilityTable.unchecked(totals, by) if by else numbers.scalar(totals)
 
 

@@ -16,8 +16,9 @@ from aimaq._support.errors import AimaqError, check_size, listing
 from aimaq._support.hints import instead, needed
 from aimaq._support.immutable import Immutable, Value
 from aimaq._support.numbers import Array, is_real
-from aimaq._support.numbers.arithmetic import Arithmetic, comparable, meant
+from aimaq._support.numbers.arithmetic import Arithmetic, comparable
 from aimaq._support.numbers.cells import MAX_CALLS, shape_of
+from aimaq._support.numbers.fractions import as_fraction
 from aimaq.core.domain import key, plain
 from aimaq.core.worlds import Grid
 
@@ -279,12 +280,12 @@ class EquivalentProposition(_Structural):
         self.identity = variables
 
     def holds(self, world: World) -> bool:
-        return len({key(meant(variable.value_in(world))) for variable in self.variables}) == 1
+        return len({key(as_fraction(variable.value_in(world))) for variable in self.variables}) == 1
 
     def mask(self, grid: Grid) -> Array:
         codes: dict[Any, int] = {}
         first, *others = (
-            np.array([codes.setdefault(key(meant(x)), len(codes)) for x in v.values])[
+            np.array([codes.setdefault(key(as_fraction(x)), len(codes)) for x in v.values])[
                 grid.offsets(v)
             ]
             for v in self.variables

@@ -23,12 +23,11 @@ from sympy.core.relational import Relational
 from aimaq._support import numbers
 from aimaq._support.errors import AimaqError, listing
 from aimaq._support.numbers import Array, Expr, Number
+from aimaq._support.numbers.fractions import with_fractions
 from aimaq._support.tolerances import SAME_FLOAT
 from aimaq.decision.crossings import DIGITS, Curve, Point, X, inside, middle
 from aimaq.decision.induction import Payoff, Problem
-from aimaq.decision.policy import TIE
 
-SIMPLE = 10**6  # a float that rounds a fraction with a smaller denominator stands for it
 KINKED = [sympy.Abs, sympy.Max, sympy.Min, sympy.sign, sympy.Heaviside]
 
 Range = tuple[Point, Point]
@@ -150,17 +149,9 @@ def _exact(entry: Number, symbol: Expr) -> Expr:
     formula = numbers.to_sympy(entry)
     if unknown := formula.atoms(AppliedUndef):
         raise AimaqError(f"A table holds {listing(unknown)}, but expected known functions.")
-    fractions = {number: _fraction(number) for number in formula.atoms(sympy.Float)}
-    formula = formula.xreplace({**fractions, symbol: X})
+    formula = with_fractions(formula).xreplace({symbol: X})
     formula = formula.rewrite([sympy.sinh, sympy.cosh, sympy.tanh], sympy.exp)
     return formula.rewrite(KINKED, sympy.Piecewise)
-
-
-def _fraction(number: Expr) -> Expr:
-    """The fraction that a float was meant to be, such as 1/3, or else its decimals."""
-    written = sympy.Rational(str(number))
-    simple = written.limit_denominator(SIMPLE)
-    return simple if abs(simple - written) <= TIE * abs(written) else written
 
 
 def _replaced(array: Array, parts: dict[Expr, Expr]) -> Array:

@@ -11,6 +11,7 @@ from aimaq._support.errors import AimaqError, TooLargeError, check_size
 from aimaq._support.immutable import Immutable
 from aimaq._support.numbers import Array, Number
 from aimaq._support.numbers.dual import Dual
+from aimaq._support.numbers.fractions import with_fractions
 from aimaq._support.numbers.validity import check_distribution, improbable
 from aimaq._support.tolerances import ROUNDING_THRESHOLD
 
@@ -123,14 +124,14 @@ def _exact_transition(intensity: Array, time: Number) -> Array:
 
     what, advice = "A formula for exp(tK)", "Give numbers, or a matrix with more structure."
     check_size(len(intensity), what, advice, MAX_SYMBOLIC_STATES, "states")
-    rates = sympy.Matrix(intensity).applyfunc(lambda x: sympy.nsimplify(x, rational=True))
+    rates = sympy.Matrix(intensity).applyfunc(with_fractions)
     _, factors = rates.charpoly(sympy.Dummy()).factor_list()
     if (degree := max(factor.degree() for factor, _ in factors)) > 2:
         raise TooLargeError(
             f"{what} needs the roots of a polynomial of degree {degree}, but the limit "
             f"is 2. {advice}"
         )
-    return numbers.tidied(np.array((rates * sympy.nsimplify(time, rational=True)).exp(), object))
+    return numbers.tidied(np.array((rates * with_fractions(numbers.to_sympy(time))).exp(), object))
 
 
 def _unbalanced(matrix: Array) -> int | None:

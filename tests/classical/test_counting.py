@@ -23,7 +23,7 @@ from aimaq import (
     RandomVariable,
     TooLargeError,
 )
-from aimaq._support.numbers import fractions as whole
+from aimaq._support.numbers import denominator as whole
 from aimaq.classical import network
 from aimaq.classical.engine import inference, planning
 from aimaq.classical.engine.gates import Circuit

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import math
 import operator
 import re
 from abc import abstractmethod
@@ -23,7 +22,8 @@ from aimaq._support.numbers import (
     is_sympy,
     read_only,
 )
-from aimaq._support.numbers.fractions import Whole, ranked
+from aimaq._support.numbers.denominator import CommonDenominator, ranked
+from aimaq._support.numbers.fractions import as_fraction
 
 MAX_PAIRS = 2**22  # of a partial sum and a value of the next term
 MAX_ALL_PAIRS = 2**26
@@ -123,30 +123,19 @@ def are_numbers(values: Collection[Any]) -> bool:
     return all(isinstance(value, bool) or is_real(value) or is_sympy(value) for value in values)
 
 
-def meant(value: Any) -> Any:
-    """A float as the simple fraction that it stands for, such as 1/10 or 1/3, if there is one."""
-    if is_sympy(value) and value.is_Rational:
-        return int(value) if value.is_Integer else Fraction(value.p, value.q)
-    value = float(value) if is_sympy(value) and value.is_Float else value
-    if not (isinstance(value, float | Decimal) and math.isfinite(value)):
-        return value
-    simple = Fraction(value).limit_denominator(10**7)
-    return simple if float(simple) == value else Fraction(str(value))
-
-
 def comparable(left: Sequence[Any], right: Sequence[Any]) -> tuple[Array, Array]:
     """Arrays whose entries compare as these numbers do, however large, with 0.3 equal to 3/10."""
     both = [*left, *right]
     if set(map(type, both)) <= {int, float} and max(map(abs, both)) <= WHOLE_FLOATS:
         ranks = np.array(both)
     else:
-        ranks = _distinct(np.array(list(map(meant, both)), object))[1]
+        ranks = _distinct(np.array(list(map(as_fraction, both)), object))[1]
     return ranks[: len(left)], ranks[len(left) :]
 
 
 def calculate(a: Any, sign: str, b: Any) -> Any:
     """The result, rounded once if there is a float. So 3 * 0.1 is the same value as 0.3."""
-    x, y, rounded = meant(a), meant(b), is_rounded(a) or is_rounded(b)
+    x, y, rounded = as_fraction(a), as_fraction(b), is_rounded(a) or is_rounded(b)
     try:
         if sign == "**" and _is_vast(x, y):
             if not rounded:
@@ -206,7 +195,7 @@ class Linear(NamedTuple):
 
     @staticmethod
     def of(number: Number) -> Linear:
-        return Linear({}, meant(number), is_rounded(number))
+        return Linear({}, as_fraction(number), is_rounded(number))
 
     def combined(self, sign: str, other: Linear) -> Linear | None:
         """The result of an operation, if that is linear too."""
@@ -248,10 +237,10 @@ class Linear(NamedTuple):
         for coefficient, values in zip(self.terms.values(), domains, strict=True):
             if not set(map(type, values)) <= {bool, int}:
                 rounded |= any(map(is_rounded, values))
-                values = list(map(meant, values))
+                values = list(map(as_fraction, values))
             ends.append(len(entries))
             entries += [coefficient * value for value in values]
-        whole, denominator = Whole.of(np.array(entries, object))
+        whole, denominator = CommonDenominator.of(np.array(entries, object))
         if set(map(type, whole)) <= {bool, int} and abs(whole).sum() < 2**63:
             whole = whole.astype(np.int64)
         elif set(map(type, whole)) <= {bool, int}:

@@ -1,66 +1,45 @@
-"""Fractions as whole numbers over one denominator, which add and multiply with no reducing."""
+"""The one rule that turns a float into a fraction."""
 
 from __future__ import annotations
 
 import math
+import sys
+from decimal import Decimal
 from fractions import Fraction
-from functools import cache, partial
-from typing import NamedTuple
+from typing import Any
 
-import numpy as np
+from aimaq._support.tolerances import EPSILON
 
-from aimaq._support.numbers import Array, each
-
-MAX_BITS = 2**12  # of a denominator. Unrelated ones multiply, and would lengthen every entry.
-MANY = 2**10  # entries, beyond which it pays to convert a repeated one only once
+SIMPLE = 10**7  # the largest denominator of a fraction that someone may have typed
+LAST_DIGITS = 4 * EPSILON  # the rounding that a few operations leave
 
 
-def ranked(array: Array) -> tuple[Array, Array]:
-    """The different whole numbers in an array, rising, and each entry's offset among them."""
-    rising = np.sort(array, None)
-    different = rising[np.append(True, rising[1:] != rising[:-1])]
-    return different, different.searchsorted(array)
+def as_fraction(value: Any) -> Any:
+    """The fraction that a float stands for. Any other value stays as it is.
+
+    That is a simple fraction, if one differs from the float only by rounding. Otherwise it is the
+    decimal that the float prints as.
+
+    >>> as_fraction(1 / 3), as_fraction(0.1 + 0.2), as_fraction(1e-9)
+    (Fraction(1, 3), Fraction(3, 10), Fraction(1, 1000000000))
+    """
+    if getattr(value, "is_Rational", False):
+        return int(value) if value.is_Integer else Fraction(value.p, value.q)
+    if getattr(value, "is_Float", False):
+        if not sys.float_info.min < abs(value) < sys.float_info.max:
+            return Fraction(str(value))
+        value = float(value)
+    if not (isinstance(value, float | Decimal) and math.isfinite(value)):
+        return value
+    if isinstance(value, float):
+        simple = Fraction(value).limit_denominator(SIMPLE)
+        if abs(simple - value) <= LAST_DIGITS * abs(value):
+            return simple
+    return Fraction(str(value))
 
 
-class Whole(NamedTuple):
-    """The numbers `values` over `denominator`."""
+def with_fractions(formula: Any) -> Any:
+    """A formula with `as_fraction` of each of its floats."""
+    import sympy
 
-    values: Array
-    denominator: int = 1
-
-    @staticmethod
-    def of(array: Array) -> Whole:
-        """Any array. Floats, formulas and Fractions with too little in common stay as they are."""
-        if not array.dtype.hasobject:
-            return Whole(array)
-        entries, places = array.ravel().tolist(), None
-        if len(entries) > MANY:
-            ids = np.fromiter(map(id, entries), np.intp, len(entries))
-            different, places = ranked(ids)
-            cells = np.empty(len(different), np.intp)
-            cells[places] = np.arange(len(places))
-            entries = array.ravel()[cells].tolist()
-        if not set(map(type, entries)) <= {bool, int, Fraction}:
-            return Whole(array)
-        ratios = [entry.as_integer_ratio() for entry in entries]
-        common, denominators = 1, {denominator for _, denominator in ratios}
-        limit = MAX_BITS + max(denominators).bit_length()
-        for denominator in denominators:
-            if (common := math.lcm(common, denominator)).bit_length() > limit:
-                return Whole(array)
-        values = np.array([top * (common // bottom) for top, bottom in ratios], object)
-        return Whole((values if places is None else values[places]).reshape(array.shape), common)
-
-    def divided(self) -> Array:
-        """The numbers themselves again."""
-        values, denominator = np.asarray(self.values), self.denominator
-        if not values.dtype.hasobject or not isinstance(values.flat[0], int | Fraction):
-            return values
-        divide = partial(Fraction, denominator=denominator)
-        return each(cache(divide) if values.size > MANY else divide, values)
-
-    def are_distributions(self) -> bool:
-        """Whether these are whole numbers, none negative, and each row adds up to exactly 1."""
-        rows, total = self
-        whole = rows.dtype.hasobject and set(map(type, rows.ravel().tolist())) == {int}
-        return whole and rows.min() >= 0 and set(rows.sum(axis=-1).tolist()) == {total}
+    return formula.xreplace({x: sympy.Rational(as_fraction(x)) for x in formula.atoms(sympy.Float)})

@@ -19,7 +19,8 @@ from aimaq._support.numbers import (
     tidy,
     to_sympy,
 )
-from aimaq._support.numbers.fractions import Whole
+from aimaq._support.numbers.denominator import CommonDenominator
+from aimaq._support.numbers.fractions import with_fractions
 from aimaq._support.tolerances import ROUNDING_THRESHOLD
 
 SINGLE_ROUNDING = 2e-6  # how far from 1 a row can add up that was normalised in 32-bit floats
@@ -50,7 +51,7 @@ def improbable(values: Array) -> Array:
 
 def flaw(rows: Array, threshold: float = ROUNDING_THRESHOLD) -> tuple[int, str] | None:
     """The first row that is provably no distribution, and why. None if there is none."""
-    if rows.dtype.hasobject and rows.size and Whole.of(rows).are_distributions():
+    if rows.dtype.hasobject and rows.size and CommonDenominator.of(rows).are_distributions():
         return None
     bad = improbable(rows)
     if rows.dtype == object and not bad.any() and free_symbols(rows):  # the total may not tell
@@ -90,7 +91,7 @@ def _only_point(entries: Array, total: Expr, threshold: float) -> str:
     if len(excess.free_symbols) > 1:
         return " and ".join(f"{entry} = 0" for entry in _forced_to_zero(entries, total))
     (symbol,) = excess.free_symbols
-    top = sympy.nsimplify(excess, rational=True).as_numer_denom()[0]
+    top = with_fractions(excess).as_numer_denom()[0]
     small = top.is_polynomial(symbol) and sympy.degree(top, symbol) <= 2
     roots = [root for root in sympy.roots(top, symbol) if root.is_real] if small else []
     return " or ".join(f"{symbol} = {root}" for root in roots) or f"{excess} = 0"

@@ -8,6 +8,7 @@ import sympy
 from sympy.core.function import AppliedUndef
 
 from aimaq._support.errors import AimaqError, listing
+from aimaq._support.numbers.fractions import with_fractions
 
 Expr: TypeAlias = Any
 
@@ -87,7 +88,7 @@ def _factored(value: Expr) -> list[Expr]:
     top, bottom = value.as_numer_denom()  # factoring floats only adds noise
     forms = [sympy.expand(top) / sympy.expand(bottom)]
     if bottom.free_symbols:  # but a common factor shows in the decimals that they print as
-        forms.append(sympy.nfloat(sympy.cancel(sympy.nsimplify(value, rational=True))))
+        forms.append(sympy.nfloat(sympy.cancel(with_fractions(value))))
     return forms
 
 
@@ -106,7 +107,7 @@ def _is_steep(part: Expr) -> bool:
     if not part.is_Pow and part.func not in (sympy.exp, sympy.sin, sympy.cos):
         return False
     powers = (term.as_coeff_Mul()[0] for term in sympy.Add.make_args(part.args[-1]))
-    exact = (sympy.Rational(str(power)) for power in powers if power.is_finite)
+    exact = (with_fractions(power) for power in powers if power.is_finite)
     return any(max(abs(power.p), power.q) > MAX_POWER for power in exact)
 
 

@@ -11,6 +11,7 @@ from typing import TypeAlias
 
 import sympy
 
+from aimaq._support.numbers.fractions import with_fractions
 from aimaq._support.symbolic.algebra import Expr
 from aimaq._support.tolerances import ROUNDING_THRESHOLD, SAME_EXACT, SAME_FLOAT
 
@@ -66,8 +67,8 @@ def solutions(totals: Sequence[Expr], solved: Point | None = None) -> Iterator[P
         excess = (total - 1).xreplace(solved)
         if _is_noise(excess):  # solving it would pin a symbol that is free
             continue
-        excess = sympy.nsimplify(excess, rational=True) if excess.has(sympy.Float) else excess
-        if (excess := sympy.expand(excess)).is_number:
+        excess = sympy.expand(with_fractions(excess))
+        if excess.is_number:
             return
         ways = [{s: x.xreplace(root) for s, x in solved.items()} | root for root in _roots(excess)]
         if len(ways) > 1:

@@ -10,7 +10,7 @@ import numpy as np
 
 from aimaq._support import numbers
 from aimaq._support.numbers import Array
-from aimaq._support.numbers.fractions import Whole
+from aimaq._support.numbers.denominator import CommonDenominator
 from aimaq.classical.engine.graph import closure, linked
 from aimaq.classical.engine.job import Job
 from aimaq.classical.engine.planning import at, best_plan
@@ -119,7 +119,7 @@ class Engine(Tables):
                     family = np.exp(table + slope) if ring is LOGS else table * slope
                     found = _last_axis(np.asarray(family, ring.dtype), self.sizes[node])
                     if self.ring is EXACT:
-                        found = Whole(found, total).divided()
+                        found = CommonDenominator(found, total).divided()
                     elif self.ring is not FLOATS:
                         found = numbers.divide(self.restored(found, job.nodes), total)
                     marginals[node] = found

@@ -15,7 +15,7 @@ import numpy as np
 
 from aimaq._support import numbers
 from aimaq._support.numbers import Array, Expr, Number
-from aimaq._support.numbers.fractions import Whole
+from aimaq._support.numbers.denominator import CommonDenominator
 
 # Past either of these, sympy's nested sums do better, since p + (1 - p) cancels in them at once.
 MAX_DEGREE = 12  # tables with symbols
@@ -70,12 +70,12 @@ class Polynomials:
             self._monomials = {x: BASE**i for i, x in enumerate(unknowns)}
             self._sums = {x: self._expanded(x) for x in different}
 
-    def whole(self, node: str) -> Whole:
+    def whole(self, node: str) -> CommonDenominator:
         """A table, with exact coefficients as whole numbers over a common denominator."""
         coefficients, factors = zip(*self._split[node], strict=True)
-        values, denominator = Whole.of(np.array(coefficients, object))
+        values, denominator = CommonDenominator.of(np.array(coefficients, object))
         entries = np.array(list(map(self._times, values, factors)), object)
-        return Whole(entries.reshape(self._tables[node].shape), denominator)
+        return CommonDenominator(entries.reshape(self._tables[node].shape), denominator)
 
     def _times(self, coefficient: Number, unknown: Expr) -> Any:
         return coefficient if unknown == 1 else Polynomial({self._monomials[unknown]: coefficient})

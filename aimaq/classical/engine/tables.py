@@ -9,7 +9,7 @@ import numpy as np
 
 from aimaq._support import numbers
 from aimaq._support.numbers import Array
-from aimaq._support.numbers.fractions import Whole
+from aimaq._support.numbers.denominator import CommonDenominator
 from aimaq.classical.engine import ordering
 from aimaq.classical.engine.graph import closure, inverse
 from aimaq.classical.engine.job import Job
@@ -63,7 +63,9 @@ class Tables:
                 self._polynomials = Polynomials(self.tables)
                 self.ring = POLYNOMIALS if self._polynomials.are_short else SYMBOLIC
             whole = {
-                node: self._polynomials.whole(node) if self.ring is POLYNOMIALS else Whole.of(table)
+                node: self._polynomials.whole(node)
+                if self.ring is POLYNOMIALS
+                else CommonDenominator.of(table)
                 for node, table in self.tables.items()
             }
             self.operands = {node: values for node, (values, _) in whole.items()}
@@ -138,7 +140,7 @@ class Tables:
         """A result from these nodes' exact operands, in the kind of number that the tables hold."""
         denominator = self.denominator(nodes)
         if self.ring is EXACT:
-            return Whole(values, denominator).divided()
+            return CommonDenominator(values, denominator).divided()
         if self.ring is SYMBOLIC:
             return numbers.each(numbers.to_sympy, values)
         return numbers.each(lambda x: self._polynomials.formula(x, denominator), values)
