@@ -35,6 +35,7 @@ class FullJointDistributionModel(ClassicalModel, Value):
         values: floats, Fractions or sympy expressions that add up to 1. Results keep their kind.
             A `ProbabilityTable`, a dict or a pandas object is read by its labels.
         variables: the axes of the table. A `ProbabilityTable` brings its own.
+        rounding_threshold: how far from 1 the values may add up, in place of the default of 1e-8.
 
     >>> Rain, Wind = RandomVariable("Rain"), RandomVariable("Wind")
     >>> model = FullJointDistributionModel([0.1, 0.2, 0.3, 0.4], Rain, Wind)
@@ -48,7 +49,11 @@ class FullJointDistributionModel(ClassicalModel, Value):
     """The full joint distribution."""
 
     @written_as("FullJointDistributionModel(values, X, Y, ...)")
-    def __init__(self, values: Any, *variables: RandomVariable) -> None:
+    def __init__(
+        self, values: Any, *variables: RandomVariable, rounding_threshold: float | None = None
+    ) -> None:
+        if rounding_threshold is not None:
+            vars(self)["DEFAULT_ROUNDING_THRESHOLD"] = rounding_threshold
         if isinstance(values, ProbabilityModel):
             raise TypeError("Found a model for the values. Write from_model(model) instead.")
         values = values.table if isinstance(values, CPT) else values
@@ -146,6 +151,8 @@ class FullJointDistributionModel(ClassicalModel, Value):
         return [self.table.values]
 
     def with_arrays(self, arrays: Sequence[Array]) -> Self:
+        if threshold := vars(self).get("DEFAULT_ROUNDING_THRESHOLD"):
+            return type(self)(arrays[0], *self.representation, rounding_threshold=threshold)
         return type(self)(arrays[0], *self.representation)
 
     @property

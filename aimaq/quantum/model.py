@@ -31,7 +31,6 @@ from aimaq.quantum.quantities.paths import Paths
 from aimaq.quantum.quantities.probability import QuantumExpectation, QuantumProbability
 from aimaq.quantum.quantities.results import Solution
 from aimaq.quantum.state import QuantumState, superposition
-from aimaq.quantum.tolerant import joint_within
 
 Answer = TypeVar("Answer", covariant=True)
 Distribution = TypeVar("Distribution", covariant=True)
@@ -295,7 +294,9 @@ class QuantumFullJointModel(QuantumModel):
     def __init__(
         self, values: Any, *variables: RandomVariable, phases: Literal["shared", "world"] = "shared"
     ) -> None:
-        super().__init__(joint_within(self.DEFAULT_ROUNDING_THRESHOLD, values, variables), phases)
+        threshold = self.DEFAULT_ROUNDING_THRESHOLD
+        joint = FullJointDistributionModel(values, *variables, rounding_threshold=threshold)
+        super().__init__(joint, phases)
 
     @classmethod
     def from_model(

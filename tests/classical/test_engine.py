@@ -18,7 +18,6 @@ from aimaq import (
     FullJointDistributionModel,
     RandomVariable,
 )
-from aimaq.classical.engine import polynomials
 from aimaq.classical.engine.graph import Dag
 
 
@@ -59,9 +58,7 @@ def test_separation_of_sets_agrees_with_networkx(seed):
 
 
 @pytest.mark.parametrize("seed", range(6))
-@pytest.mark.parametrize("degree", [0, polynomials.MAX_DEGREE])
-def test_symbols_give_what_their_values_would(seed, degree, monkeypatch):
-    monkeypatch.setattr(polynomials, "MAX_DEGREE", degree)
+def test_symbols_give_what_their_values_would(seed):
     rng, p = np.random.default_rng(seed), sympy.Symbol("p")
     V = [RandomVariable(f"X{i}") for i in range(4)]
     chances = [p, p / 3, p**2, p / (1 + p), 1 - p, 0, Fraction(1, 4), Fraction(2, 7)]

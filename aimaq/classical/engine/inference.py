@@ -12,10 +12,17 @@ from aimaq._support import numbers
 from aimaq._support.numbers import Array
 from aimaq._support.numbers.denominator import CommonDenominator
 from aimaq.classical.engine.graph import closure, linked
-from aimaq.classical.engine.job import Job
 from aimaq.classical.engine.planning import at, best_plan
-from aimaq.classical.engine.semirings import EXACT, EXACT_MAXIMA, FLOATS, LOGS, MAXIMA, logarithm
-from aimaq.classical.engine.tables import Tables
+from aimaq.classical.engine.semirings import (
+    EXACT,
+    EXACT_MAXIMA,
+    FLOATS,
+    LOGS,
+    MAXIMA,
+    SYMBOLIC,
+    logarithm,
+)
+from aimaq.classical.engine.tables import Job, Tables
 from aimaq.classical.engine.tape import Tape
 from aimaq.core.proposition import World
 from aimaq.core.variable import RandomVariable
@@ -59,9 +66,9 @@ class Engine(Tables):
         tables = self.inputs(job, fixed)
         if self.ring is not FLOATS:
             job.plan.check(words=self.words(job.nodes))
-            values = job.run(tables, self.ring).reshape(shape)
+            values = job.plan.run(tables, self.ring).reshape(shape)
             return Scaled(self.restored(values, job.nodes))
-        values = job.run(tables, FLOATS)
+        values = job.plan.run(tables, FLOATS)
         safe = (
             values.item(0) >= SAFE or values.max() >= SAFE
             if groups is None
@@ -112,7 +119,7 @@ class Engine(Tables):
             ring, total = tape.ring, tape.result.item()
             seed = -total if ring is LOGS else 1 / total if ring is FLOATS else 1
             slopes = tape.derivatives(np.array(seed, ring.dtype))
-            if self.ring not in (FLOATS, EXACT):
+            if self.ring is SYMBOLIC:
                 total = self.restored(tape.result, job.nodes)
             for node, table, slope in zip(job.nodes, tape.tables, slopes, strict=False):
                 if node not in fixed and node not in marginals:
@@ -204,7 +211,7 @@ class Engine(Tables):
         return [best.get(node, 0) for node in self.coded(variables)]
 
     def _check_numbers(self, nodes: Iterable[str], what: str) -> None:
-        if self.ring not in (FLOATS, EXACT):
+        if self.ring is SYMBOLIC:
             for node in self.tables.keys() & nodes:
                 numbers.as_floats(self.tables[node], what)
 

@@ -111,8 +111,6 @@ FLOATS = _semiring(np.matmul, np.add, np.multiply, float)._replace(small_product
 """Real or complex floats."""
 EXACT = _semiring(np.matmul, np.add, np.multiply, object)._replace(price=25)
 """Python's whole numbers, of any length, and Fractions."""
-POLYNOMIALS = EXACT._replace(price=200)
-"""Those of polynomials.py, and plain numbers."""
 SYMBOLIC = _semiring(_symbolic_matmul, np.add, np.multiply, object)._replace(price=2000)
 """sympy expressions."""
 LOGS = _semiring(partial(_general_matmul, np.add, _log_sum), np.logaddexp, np.add, float)

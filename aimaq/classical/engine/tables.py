@@ -3,7 +3,7 @@
 import math
 from collections.abc import Container, Iterable, Mapping, Sequence
 from functools import cached_property
-from typing import Protocol, Self
+from typing import NamedTuple, Protocol, Self
 
 import numpy as np
 
@@ -12,10 +12,8 @@ from aimaq._support.numbers import Array
 from aimaq._support.numbers.denominator import CommonDenominator
 from aimaq.classical.engine import ordering
 from aimaq.classical.engine.graph import closure, inverse
-from aimaq.classical.engine.job import Job
-from aimaq.classical.engine.planning import at, best_plan, code
-from aimaq.classical.engine.polynomials import Polynomials
-from aimaq.classical.engine.semirings import EXACT, FLOATS, POLYNOMIALS, SYMBOLIC
+from aimaq.classical.engine.planning import Plan, at, best_plan, code
+from aimaq.classical.engine.semirings import EXACT, FLOATS, SYMBOLIC
 from aimaq.classical.engine.transfer import Gate
 from aimaq.core.proposition import World
 from aimaq.core.variable import RandomVariable
@@ -41,6 +39,14 @@ class Node(Protocol):
     def values(self) -> Array: ...
 
 
+class Job(NamedTuple):
+    """A `plan` for the tables of some `nodes`, and the places of those that evidence cuts down."""
+
+    nodes: list[str]
+    observed: list[int]
+    plan: Plan
+
+
 class Tables:
     """The `tables` of some CPTs, and the `lookups` of some functions of their variables.
 
@@ -57,17 +63,11 @@ class Tables:
         self.tables = self.operands = self._add(cpts)
         self._denominators: dict[str, int] = {}
         self.ring = FLOATS
-        if cpts[0].values.dtype.hasobject:
+        if numbers.is_sympy(cpts[0].values.item(0)):
+            self.ring = SYMBOLIC
+        elif cpts[0].values.dtype.hasobject:
             self.ring = EXACT
-            if numbers.is_sympy(cpts[0].values.item(0)):
-                self._polynomials = Polynomials(self.tables)
-                self.ring = POLYNOMIALS if self._polynomials.are_short else SYMBOLIC
-            whole = {
-                node: self._polynomials.whole(node)
-                if self.ring is POLYNOMIALS
-                else CommonDenominator.of(table)
-                for node, table in self.tables.items()
-            }
+            whole = {node: CommonDenominator.of(table) for node, table in self.tables.items()}
             self.operands = {node: values for node, (values, _) in whole.items()}
             self._denominators = {node: denominator for node, (_, denominator) in whole.items()}
         self._zeros: dict[str, bool] = {}
@@ -138,12 +138,9 @@ class Tables:
 
     def restored(self, values: Array, nodes: Iterable[str]) -> Array:
         """A result from these nodes' exact operands, in the kind of number that the tables hold."""
-        denominator = self.denominator(nodes)
         if self.ring is EXACT:
-            return CommonDenominator(values, denominator).divided()
-        if self.ring is SYMBOLIC:
-            return numbers.each(numbers.to_sympy, values)
-        return numbers.each(lambda x: self._polynomials.formula(x, denominator), values)
+            return CommonDenominator(values, self.denominator(nodes)).divided()
+        return numbers.each(numbers.to_sympy, values)
 
     def words(self, nodes: Iterable[str]) -> int:
         """How many floats would take the room of one number in the product of these nodes."""
