@@ -118,7 +118,9 @@ class FiniteDomain(Domain):
 
     @cached_property
     def _exact(self) -> dict[Any, Any]:
-        return {as_fraction(value): value for value in self}
+        """The values by their fractions. 0.1 + 0.2 is left out, since 0.3 may be another value."""
+        exact = {value: as_fraction(value) for value in self}
+        return {x: v for v, x in exact.items() if not isinstance(v, float) or float(x) == v}
 
     @cached_property
     def _floats(self) -> tuple[Array, bool]:

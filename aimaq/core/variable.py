@@ -9,10 +9,11 @@ from typing import Any, TypeVar
 
 import numpy as np
 
+from aimaq._support.display.infix import written
 from aimaq._support.errors import AimaqError
 from aimaq._support.hints import instead, written_as
 from aimaq._support.numbers import Array, read_only
-from aimaq._support.numbers.arithmetic import Linear, are_numbers, calculate, written
+from aimaq._support.numbers.arithmetic import Linear, are_numbers, calculate
 from aimaq._support.numbers.cells import call_on_all, shape_of
 from aimaq.core.domain import (
     BooleanDomain,

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import operator
-import re
 from abc import abstractmethod
 from collections.abc import Collection, Iterable, Sequence
 from decimal import Decimal
@@ -167,20 +166,6 @@ def _no_value(what: str) -> AimaqError:
         f"{what} has no real value that a number can hold. Say what it should be, with "
         "DerivedVariable(name, function, X, Y)."
     )
-
-
-def written(left: object, sign: str, right: object) -> str:
-    """The text of an operation, with the parentheses that it needs."""
-
-    def operand(side: object, looser: str) -> str:
-        text = str(side)
-        if are_numbers([side]):  # 1/2 and 2*p have no spaces, and -2 is no base as it stands
-            text = re.sub(r"\*+|/", r" \g<0> ", text.replace("-", "**", text[0] == "-"))
-        return f"({side})" if any(f" {other} " in text for other in looser.split()) else str(side)
-
-    before = {"+": "", "-": "", "**": "+ - * / // % **"}.get(sign, "+ -")
-    after = {"+": "", "-": "+ -", "*": "+ - // %"}.get(sign, "+ - * / // %")
-    return f"{operand(left, before)} {sign} {operand(right, after)}"
 
 
 class Linear(NamedTuple):

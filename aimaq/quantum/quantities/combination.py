@@ -14,6 +14,7 @@ import numpy as np
 
 from aimaq._support import numbers
 from aimaq._support.display import shorten, show
+from aimaq._support.display.infix import negated, written
 from aimaq._support.errors import AimaqError, check_size
 from aimaq._support.hints import instead
 from aimaq._support.numbers import Expr, Number
@@ -25,7 +26,6 @@ from aimaq.quantum.quantities.formula_like import FormulaLike, plain
 from aimaq.quantum.quantities.paths import Paths
 
 MAX_STEPS = 2**20
-BINDING = {"+": 1, "-": 1, "*": 2, "/": 2, "neg": 2, "**": 3, "abs": 4, "log": 4, "exp": 4}
 
 Operator = Callable[["QuantumQuantity", Any], "Combination"]
 
@@ -187,13 +187,12 @@ class Combination(QuantumQuantity):
 
     @cached_property
     def label(self) -> str:
-        def read(item: Any) -> tuple[str, int]:
+        def read(item: Any) -> object:
             if isinstance(item, QuantumQuantity):
-                return item.label, BINDING["abs"]
-            text = show(item)
-            return text, BINDING["abs" if text.replace(".", "").isalnum() else "+"]
+                return item.label
+            return show(item) if isinstance(item, float) else item
 
-        return str(run(self.program, read, _written)[0])
+        return str(run(self.program, read, _written))
 
     @cached_property
     def classical(self) -> Number:
@@ -277,15 +276,12 @@ def _real(sign: str, *operands: Any) -> Any:
     return math.nan if isinstance(result, complex) else result
 
 
-def _written(sign: str, *operands: tuple[str, int]) -> tuple[str, int]:
-    """An operation as text with the brackets that it needs, and how tightly that text binds."""
-    binding = BINDING[sign]
-    if sign in UNARY and sign != "neg":
-        return f"{sign}({operands[0][0]})", binding
-    least = [binding + (sign == "**"), binding + (sign in ("-", "/", "**"))]
-    texts = [
-        x if own >= need else f"({x})" for (x, own), need in zip(operands, least, strict=False)
-    ]
+def _written(sign: str, *operands: object) -> str:
+    if sign == "neg":
+        return negated(operands[0])
     if sign in UNARY:
-        return f"-{texts[0]}", BINDING["+"]
-    return texts[1] if sign == "+" and texts[0] == "0" else f" {sign} ".join(texts), binding
+        return f"{sign}({operands[0]})"
+    left, right = operands
+    if sign == "+" and left == 0:  # Python's sum starts from 0
+        return str(right)
+    return written(left, sign, right)
