@@ -5,14 +5,10 @@ from aimaq.classical.elimination import Elimination, Factor
 from aimaq.classical.full_joint import FullJointDistributionModel
 from aimaq.classical.model import ClassicalModel
 from aimaq.classical.network import BayesianNetwork
-from aimaq.classical.sampling.direct import (
-    likelihood_weighting,
-    prior_sampling,
-    rejection_sampling,
-    sample,
-)
+from aimaq.classical.sampling.direct import likelihood_weighting, prior_sampling, rejection_sampling
 from aimaq.classical.sampling.estimate import Estimate
 from aimaq.classical.sampling.gibbs import gibbs_sampling
+from aimaq.classical.sampling.worlds import sample
 
 __all__ = [
     "CPT",

@@ -101,7 +101,7 @@ class BayesianNetwork(GraphicalModel, Value):
     def _marginals(self, variables: Sequence[RandomVariable], query: Query) -> list[Array]:
         if not query.evidence and any(row.sum() != 1 for row in self._rows):
             return super()._marginals(variables, query)  # a prior is not divided by p + q
-        network, query = self._hardened(query.with_bound_evidence())
+        network, query = self.with_hard_evidence(query.with_bound_evidence())
         return Circuit(network.engine).marginals(query, variables)
 
     def replace(self, *cpts: CPT) -> Self:
@@ -196,7 +196,7 @@ class BayesianNetwork(GraphicalModel, Value):
 
     def outcomes(self, query: Query) -> Outcomes:
         if query.likelihoods:
-            network, hard = self._hardened(query)
+            network, hard = self.with_hard_evidence(query)
             return network.outcomes(hard)
         if self._needs_gates(query):
             return Circuit(self.engine).outcomes(query)
@@ -215,7 +215,7 @@ class BayesianNetwork(GraphicalModel, Value):
     ) -> Array:
         return self.engine.joint(variables, assigned, groups=groups).values
 
-    def _hardened(self, query: Query) -> tuple[BayesianNetwork, Query]:
+    def with_hard_evidence(self, query: Query) -> tuple[BayesianNetwork, Query]:
         """The same question with an observed child in place of each likelihood (Pearl 1988)."""
         if not query.likelihoods:
             return self, query
@@ -239,7 +239,7 @@ class BayesianNetwork(GraphicalModel, Value):
     def _most_likely(self, query: Query) -> dict[RandomVariable, Any]:
         if len(query.axes) == 1:  # one table, which keeps exact numbers exact
             return super()._most_likely(query)
-        network, query = self._hardened(query)
+        network, query = self.with_hard_evidence(query)
         circuit = Circuit(network.engine)
         assigned = circuit.assign(query.given, query.assigned)
         nodes = list(map(circuit.node, query.axes))

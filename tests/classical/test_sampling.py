@@ -23,8 +23,8 @@ from aimaq.classical import (
     prior_sampling,
     rejection_sampling,
     sample,
-    sampling,
 )
+from aimaq.classical.sampling import weighting_error
 
 SAMPLERS = [rejection_sampling, likelihood_weighting, gibbs_sampling]
 A, B, C = map(RandomVariable, "ABC")
@@ -272,12 +272,14 @@ def test_worlds_given_rare_evidence_on_a_large_network():
     assert sample(net, given=dict.fromkeys(signs, True))["A"].mean() == approx(0.3, abs=0.02)
 
 
-def test_likelihood_weighting_sends_scouts_only_if_a_world_could_surprise_it(monkeypatch):
-    sent, scout = [], sampling.scout
-    monkeypatch.setattr(sampling, "scout", lambda *args: sent.append(1) or scout(*args))
+def test_likelihood_weighting_looks_ahead_only_if_a_world_could_surprise_it(monkeypatch):
+    sent, scout = [], weighting_error.look_ahead_sample
+    monkeypatch.setattr(
+        weighting_error, "look_ahead_sample", lambda *args: sent.append(1) or scout(*args)
+    )
     Cause, Sign = RandomVariable("Cause"), RandomVariable("Sign")
-    for otherwise, scouted in (0.5, False), (0.01, True):
+    for otherwise, looked_ahead in (0.5, False), (0.01, True):
         net = BayesianNetwork([CPT(Cause, 1e-5), CPT(Sign, {True: 1, False: otherwise}, Cause)])
         estimate = likelihood_weighting(net, Cause, Sign.eq(True))
         error = abs(estimate[True] - net.posterior(Cause.eq(True), Sign.eq(True)))
-        assert bool(sent) == scouted and error < estimate.standard_error[True]
+        assert bool(sent) == looked_ahead and error < estimate.standard_error[True]

@@ -1,86 +1,34 @@
-"""AIMA's direct samplers, each drawing all of its samples at once.
+"""AIMA's direct samplers: prior sampling, rejection sampling and likelihood weighting.
 
-They take a query as `posterior_distribution` does, and give an `Estimate` of its answer.
+The book draws one sample at a time. Here each step draws a variable's value in all the samples at
+once, so a world is a row of `Rows`. Each sampler takes a query as `posterior_distribution` does.
 """
 
 from __future__ import annotations
 
-import math
-from collections.abc import Iterable, Sequence
-from contextlib import suppress
+from collections.abc import Sequence
 
 import numpy as np
 
-from aimaq._support.errors import MAX_CELLS, AimaqError
-from aimaq._support.numbers import Array, as_floats, generator, read_only
+from aimaq._support.numbers import Array, as_floats
 from aimaq.classical.cpt import CPT
-from aimaq.classical.engine.gates import Circuit
-from aimaq.classical.engine.semirings import logarithm
-from aimaq.classical.model import ClassicalModel
 from aimaq.classical.network import BayesianNetwork
 from aimaq.classical.sampling.estimate import (
-    EXACT_INSTEAD,
-    UNSEEN_DRAWS,
     Estimate,
-    Tally,
+    WeightedCounts,
     check_agreement,
 )
-from aimaq.classical.sampling.look_ahead import scout
+from aimaq.classical.sampling.preparation import prepare
 from aimaq.classical.sampling.random_worlds import (
-    Urns,
-    check_samples,
+    LogFactor,
     draw_forward,
     evidence_factors,
     log_product,
-    worlds_at,
     worlds_with,
 )
-from aimaq.core.query import Query, Terms, posterior_evidence
-from aimaq.core.variable import RandomVariable
+from aimaq.classical.sampling.weighting_error import with_weighting_error
+from aimaq.core.query import Query, Terms
 from aimaq.core.worlds import Rows
-
-MIN_SCOUTS = 2000
-SAMPLES_PER_SCOUT = 4
-MAX_SURPRISE = 4  # if no world can outweigh a typical sample by more, scouts are not needed
-MIN_FOUND = 0.05  # of the evidence's probability. Samples that find less have missed its cause.
-
-
-def sample(
-    network: ClassicalModel, samples: int = 10_000, seed: int = 0, *, given: Terms = ()
-) -> dict[str, Array]:
-    """Independent worlds from a classical model, as a column of values for each name.
-
-    Args:
-        network: a Bayesian network, a full joint model or any other classical model.
-        samples: how many worlds.
-        seed: the same seed gives the same worlds.
-        given: evidence. The worlds then follow the posterior exactly, however rare it is.
-
-    `pandas.DataFrame` takes the result as it is.
-
-    >>> from aimaq import datasets
-    >>> dice = datasets.dice()
-    >>> rolls = sample(dice, 100, given=(dice["Die1"] + dice["Die2"]).eq(11))
-    >>> set(rolls["Die1"].tolist())
-    {5, 6}
-    """
-    if not isinstance(network, ClassicalModel):
-        raise TypeError(
-            f"sample takes a classical model, but found a {type(network).__name__}. Only such a "
-            "model has one distribution of worlds, whatever is measured."
-        )
-    variables, rng = network.representation, generator(seed)
-    query = Query(network.vocabulary, (), given).with_bound_evidence()
-    check_samples(samples, len(variables), MAX_CELLS)
-    if isinstance(network, BayesianNetwork):
-        cpts = _tables_for(network, variables)
-        worlds = _forward(cpts, _causes(network, query, samples, rng), rng)
-    else:
-        joint = as_floats(
-            network.posterior_distribution(variables, query.evidence).values, "Sampling"
-        )
-        worlds = worlds_at(variables, Urns(joint.reshape(1, -1)).draw(np.zeros(samples, int), rng))
-    return {v.name: read_only(_values_of(v)[worlds.columns[v]]) for v in variables}
 
 
 def prior_sampling(
@@ -103,13 +51,16 @@ def rejection_sampling(
 ) -> Estimate:
     """Sample the network, and keep those that agree with the evidence. AIMA 3e, figure 14.14."""
     query, cpts, rng = prepare(network, phi, evidence, given, samples, seed)
-    worlds = _forward(cpts, Rows({}, samples), rng)
-    agrees = worlds.mask(query.facts)
-    for likelihood in query.likelihoods:  # a sample agrees with it by chance
+    worlds = prior_sample(cpts, Rows({}, samples), rng)
+    consistent = worlds.mask(query.facts)
+    for likelihood in query.likelihoods:
+        # Soft evidence keeps a world with a chance that is in proportion to its likelihood.
         chances = as_floats(likelihood.values, "Sampling")
-        agrees &= rng.random(samples) * chances.max() < chances[worlds.offsets(likelihood.variable)]
-    check_agreement(network, query, log_weights := logarithm(agrees * 1.0))
-    return Tally(query, worlds, log_weights).estimate()
+        chance_here = chances[worlds.offsets(likelihood.variable)]
+        consistent &= rng.random(samples) * chances.max() < chance_here
+    log_weights = np.where(consistent, 0, -np.inf)  # a weight of 1, or of 0
+    check_agreement(network, query, log_weights)
+    return WeightedCounts(query, worlds, log_weights).estimate()
 
 
 def likelihood_weighting(
@@ -130,84 +81,36 @@ def likelihood_weighting(
     """
     query, cpts, rng = prepare(network, phi, evidence, given, samples, seed)
     likelihood = evidence_factors(cpts, query)
-    worlds = _forward(cpts, worlds_with(query.assigned, samples), rng)
-    check_agreement(network, query, log_weights := log_product(likelihood, worlds))
-    tally = Tally(query, worlds, log_weights)
-    total = np.logaddexp.reduce(log_weights)
-    # The samples are worth this many of the heaviest world that there could be, drawn or not.
-    worth = np.exp(total - sum(factor.ceiling for factor in likelihood))
-    if worth * MAX_SURPRISE >= tally.effective_samples:
-        return tally.estimate(at_most=worth)
-
-    # A rare cause that explains the evidence well shows in no variance until it is drawn. Scouts
-    # find such worlds, and each adds the variance that drawing it would bring.
-    count = max(samples // SAMPLES_PER_SCOUT, MIN_SCOUTS)
-    found, scouts_weights = scout(cpts, query.assigned, likelihood, count, rng)
-    if scouts_weights.max() == -np.inf:
-        return tally.estimate()
-    due = np.logaddexp.reduce(scouts_weights) + math.log(samples / count)  # the weight to expect
-    if total < due + math.log(MIN_FOUND):
-        raise AimaqError(
-            "Likelihood weighting cannot be trusted here: the likely causes of the evidence are "
-            f"too rare, and its samples found only {math.exp(total - due):.1%} of its probability. "
-            f"Draw more samples, try gibbs_sampling, or {EXACT_INSTEAD}"
-        )
-    scouts, weight = Tally(query, found, scouts_weights), log_product(likelihood, found)
-    impact = scouts.weights * np.exp(weight - np.logaddexp(weight, due))
-    # What neither sample has drawn could still be as likely as one scout.
-    worth = min(1 / impact.sum(), UNSEEN_DRAWS * scouts.effective_samples)
-    return tally.estimate(scouts.spread(impact, tally.means), worth)
+    worlds, log_weights = weighted_sample(cpts, query, likelihood, samples, rng)
+    check_agreement(network, query, log_weights)
+    # Add each sample's weight to the count of its outcome, and normalise.
+    counts = WeightedCounts(query, worlds, log_weights)
+    return with_weighting_error(counts, cpts, query, likelihood, rng)
 
 
-def prepare(
-    network: BayesianNetwork,
-    phi: Terms,
-    evidence: tuple[Terms, ...],
-    given: Terms,
-    samples: int,
-    seed: int,
-) -> tuple[Query, list[CPT], np.random.Generator]:
-    """The checked query, the tables to sample for it, and the source of chance."""
-    if not isinstance(network, BayesianNetwork):
-        raise TypeError(
-            f"This sampler takes a BayesianNetwork, but found a {type(network).__name__}. For "
-            "worlds from any classical model, use sample(model, 100, given=...)."
-        )
-    query = Query(network.vocabulary, phi, posterior_evidence(phi, evidence, given))
-    cpts = _tables_for(network, query.with_bound_evidence().asked)
-    check_samples(samples, len(cpts) - len(query.assigned))
-    return query, cpts, generator(seed)
+def prior_sample(cpts: Sequence[CPT], worlds: Rows, rng: np.random.Generator) -> Rows:
+    """Draw each variable given its parents, unless it has a value. PRIOR-SAMPLE in figure 14.13.
 
-
-def _tables_for(network: BayesianNetwork, variables: Iterable[RandomVariable]) -> list[CPT]:
-    """The tables of `variables` and their ancestors, parents first."""
-    ancestors = network.graph.ancestors(variables)
-    return [network.cpt(variable) for variable in network.graph.order if variable in ancestors]
-
-
-def _causes(network: BayesianNetwork, query: Query, count: int, rng: np.random.Generator) -> Rows:
-    """Exact draws of the evidence's ancestors, which are all that it bears on directly."""
-    if not query.evidence:
-        return Rows({}, count)
-    network, query = network._hardened(query)
-    circuit = Circuit(network.engine)
-    assigned = circuit.assign(query.given, query.assigned)
-    if (columns := circuit.engine().draw(assigned, count, rng)) is None:
-        raise query.impossible()
-    return Rows(columns, count)
-
-
-def _forward(cpts: Sequence[CPT], worlds: Rows, rng: np.random.Generator) -> Rows:
-    """The worlds, with each variable that has no value yet drawn given its parents."""
+    The `cpts` come parents first.
+    """
     for cpt in cpts:
         if cpt.variable not in worlds.columns:
             draw_forward(cpt, worlds, rng)
     return worlds
 
 
-def _values_of(variable: RandomVariable) -> Array:
-    """The domain as an array, of plain numbers where that changes no value."""
-    if (kinds := set(map(type, variable.values))) in ({bool}, {int}, {float}):
-        with suppress(OverflowError):
-            return np.array(variable.values, kinds.pop())
-    return np.fromiter(variable.values, object, variable.size)
+def weighted_sample(
+    cpts: Sequence[CPT],
+    query: Query,
+    likelihood: Sequence[LogFactor],
+    samples: int,
+    rng: np.random.Generator,
+) -> tuple[Rows, Array]:
+    """Worlds that agree with the evidence, and their weights. WEIGHTED-SAMPLE in figure 14.15.
+
+    The weights are logarithms, since a product of many chances would underflow.
+    """
+    # The evidence variables are fixed at their values, and the others are drawn.
+    worlds = prior_sample(cpts, worlds_with(query.assigned, samples), rng)
+    # A world's weight is the product of P(e given its parents), over the evidence variables.
+    return worlds, log_product(likelihood, worlds)

@@ -11,7 +11,7 @@ from aimaq._support.errors import AimaqError, TooLargeError
 from aimaq._support.numbers import Array
 from aimaq._support.numbers.cells import cells_in, shape_of
 from aimaq.classical.network import BayesianNetwork
-from aimaq.classical.sampling.random_worlds import scaled
+from aimaq.classical.sampling.random_worlds import relative_weights
 from aimaq.core.query import Query
 from aimaq.core.table import ProbabilityTable
 from aimaq.core.variable import RandomVariable
@@ -50,46 +50,71 @@ class Estimate(ProbabilityTable):
         return f"{super().__repr__()} ± {self.standard_error.values.max():.2g}"
 
 
-class Tally:
-    """The outcomes of a `query` in weighted `worlds`, with one weight for each independent unit.
+class WeightedCounts:
+    """How much weight some samples give to each outcome of a query: the book's vector W.
 
-    A unit is one sample, or a chain whose samples are interleaved with those of the others.
+    The error comes from how independent *units* differ. A unit is one sample or, for Gibbs
+    sampling, one chain. With u units, world number i belongs to unit i % u.
+
+    Args:
+        query: its bare variables are the axes of the outcomes.
+        worlds: the samples.
+        log_weights: the logarithm of each unit's weight.
+
+    Attributes:
+        weights: each unit's share of the total weight.
+        means: the estimate for each outcome, as a flat table.
     """
 
     def __init__(self, query: Query, worlds: Rows, log_weights: Array) -> None:
-        self._axes, units = query.axes, len(log_weights)
         shape_of(query.axes)  # refuses a table that would be too large
-        self.weights = scaled(log_weights)
-        self.weights /= self.weights.sum()
+        self._axes = query.axes
+        weights = relative_weights(log_weights)
+        self.weights = weights / weights.sum()
+        self.log_total = float(log_weights.max() + np.log(weights.sum()))
+        self.effective_samples = effective_size(log_weights)
+
+        # One entry for each unit and outcome that met: the share of the unit's worlds that had it.
+        n_worlds, n_units = worlds.shape[0], len(log_weights)
         hits = np.flatnonzero(worlds.mask(query.wanted))
         self._cells, self._units = worlds.cells(query.axes)[hits], hits
         self._shares = np.ones(len(hits))
-        if units < (count := worlds.shape[0]):
-            pairs, counts = np.unique(self._cells * units + hits % units, return_counts=True)
-            self._cells, self._units = np.divmod(pairs, units)
-            self._shares = counts / (count // units + (self._units < count % units))
-        self.means = self._total(self.weights[self._units] * self._shares)
-        self.effective_samples = effective(log_weights)
+        if n_units < n_worlds:
+            pairs, times = np.unique(self._cells * n_units + hits % n_units, return_counts=True)
+            self._cells, self._units = np.divmod(pairs, n_units)
+            lengths = n_worlds // n_units + (self._units < n_worlds % n_units)
+            self._shares = times / lengths
+        self.means = self._by_outcome(self.weights[self._units] * self._shares)
 
-    def _total(self, terms: Array) -> Array:
+    def _by_outcome(self, terms: Array) -> Array:
         return np.bincount(self._cells, terms, cells_in(self._axes))
 
     def spread(self, weights: Array, centre: Array) -> Array:
-        """For each outcome, the sum over the units of weight * (its share in it - centre)^2."""
+        """For each outcome, the sum over the units of weight * (share - centre)^2.
+
+        The square is multiplied out, so that units which never had the outcome need no entry.
+        """
         terms = weights[self._units] * self._shares * (self._shares - 2 * centre[self._cells])
-        return np.asarray(np.maximum(self._total(terms) + centre**2 * weights.sum(), 0))
+        return np.asarray(np.maximum(self._by_outcome(terms) + centre**2 * weights.sum(), 0))
 
     def estimate(self, variance: Array | float = 0, at_most: float = np.inf) -> Estimate:
-        """The means, with their own variance or, if it is larger, one that is known otherwise."""
-        worth = min(self.effective_samples, at_most)
+        """The means with their standard errors.
+
+        Args:
+            variance: one that is known in another way. It counts where it is the larger.
+            at_most: a limit on the number of effective samples, likewise.
+        """
+        effective_samples = min(self.effective_samples, at_most)
+        # The usual variance of a weighted mean: the sum of weight^2 (share - mean)^2.
         variance = np.maximum(self.spread(self.weights**2, self.means), variance)
-        errors = np.minimum(np.sqrt(variance + (UNSEEN_DRAWS / worth) ** 2), WIDEST)
-        return Estimate(self.means, errors, worth, *self._axes)
+        unseen = (UNSEEN_DRAWS / effective_samples) ** 2
+        errors = np.minimum(np.sqrt(variance + unseen), WIDEST)
+        return Estimate(self.means, errors, effective_samples, *self._axes)
 
 
-def effective(log_weights: Array) -> float:
-    """The number of equal weights that these are worth (Kish)."""
-    weights = scaled(log_weights)
+def effective_size(log_weights: Array) -> float:
+    """How many equally weighted samples these are worth: Kish's (sum of w)^2 / sum of w^2."""
+    weights = relative_weights(log_weights)
     return float(weights.sum() ** 2 / (weights @ weights))
 
 

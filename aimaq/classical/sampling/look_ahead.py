@@ -1,9 +1,12 @@
-"""Worlds that explain the evidence, however unlikely they are beforehand.
+"""Look-ahead samples: worlds that explain the evidence, however unlikely they are beforehand.
 
-A sampler that draws forward cannot know what it has missed. So scouts look ahead: each variable
-is drawn from its CPT times hints of how well each value would explain the evidence below it. The
-hints come from variable elimination with small tables, and so may be rough. That only costs
-efficiency, since each scout is weighed by its true probability (importance sampling).
+This is importance sampling. Each variable is drawn from its CPT times *hints*, which say how well
+each of its values would explain the evidence below it. The hints come from mini-bucket elimination
+(Dechter & Rish 2003), and may be rough. That only costs efficiency, since each world's weight is
+its true probability over the chance of drawing it.
+
+In case the hints mislead, some worlds trust them only in part or not at all. That is a defensive
+mixture (Hesterberg 1995).
 """
 
 from __future__ import annotations
@@ -18,15 +21,15 @@ from aimaq.classical.cpt import CPT
 from aimaq.classical.engine.semirings import logarithm
 from aimaq.classical.sampling.random_worlds import (
     Assignment,
-    Factor,
-    Urns,
+    LogFactor,
+    RowSampler,
     cases_of,
     context_of,
     draw_forward,
     factor_of,
     log_product,
-    scaled,
-    tabled,
+    relative_weights,
+    table_factor,
     worlds_at,
     worlds_with,
 )
@@ -35,26 +38,33 @@ from aimaq.core.worlds import Rows
 
 MAX_HINT = 2**12  # cells of a table on the way, unless a CPT itself has more
 MAX_SPLIT = 2**20  # a proposition with more outcomes gives no hint before its last variable
-TRUST = np.array([0, 0.5, 1])  # a scout raises the hints to one of these powers, as they may err
-SHARES = np.array([0.1, 0.2, 0.7])  # of the scouts, for each power
+TRUST = np.array([0, 0.5, 1])  # each world raises the hints to one of these powers
+SHARES = np.array([0.1, 0.2, 0.7])  # of the worlds, for each power
 
 
-def scout(
+def look_ahead_sample(
     cpts: Sequence[CPT],
     assigned: Assignment,
-    evidence: Sequence[Factor],
+    evidence: Sequence[LogFactor],
     count: int,
     rng: np.random.Generator,
 ) -> tuple[Rows, Array]:
-    """Worlds with the logarithms of their weights, whose mean estimates P(evidence)."""
+    """`count` worlds, and the logarithms of their weights, whose mean estimates P(evidence).
+
+    Args:
+        cpts: the network's tables, parents first.
+        assigned: the values of the evidence variables.
+        evidence: the factors whose product is the likelihood of the evidence.
+    """
     own = {cpt.variable: factor_of(cpt, assigned) for cpt in cpts if cpt.variable not in assigned}
     hints, worlds = _hints(own, evidence), worlds_with(assigned, count)
-    kind = rng.choice(len(TRUST), count, p=SHARES)
-    # How much likelier each kind of scout is to draw each world than forward sampling is.
+    trust = rng.choice(len(TRUST), count, p=SHARES)
+    # How much likelier each level of trust is to draw each world than forward sampling is.
     odds = np.zeros((len(TRUST), count))
     for cpt in cpts:
-        if hints.get(variable := cpt.variable):
-            odds += _draw_with_hints(variable, own[variable], hints[variable], kind, worlds, rng)
+        variable = cpt.variable
+        if hints.get(variable):
+            odds += _draw_with_hints(variable, own[variable], hints[variable], trust, worlds, rng)
         elif variable in own:
             draw_forward(cpt, worlds, rng)
     mixture = np.logaddexp.reduce(odds + np.log(SHARES)[:, None])
@@ -63,22 +73,24 @@ def scout(
 
 def _draw_with_hints(
     variable: RandomVariable,
-    own: Factor,
-    hints: Sequence[Factor],
-    kind: Array,
+    own: LogFactor,
+    hints: Sequence[LogFactor],
+    trust: Array,
     worlds: Rows,
     rng: np.random.Generator,
 ) -> Array:
-    """Draw the variable, and give each kind of scout's log odds of that value against the CPT's."""
+    """Draw the variable. Gives the log odds of that value against the CPT's, for each trust."""
     size, context = variable.size, context_of([own, *hints], [variable])
     column = np.empty(worlds.shape, np.min_scalar_type(size))
     odds = np.empty((len(TRUST), len(column)))
     for members, case, cases in cases_of(context, [variable], worlds):
         prior, hint = own.logs(cases).reshape(-1, size), log_product(hints, cases).reshape(-1, size)
-        weights = scaled(np.stack([prior + power * hint if power else prior for power in TRUST]))
+        weights = relative_weights(
+            np.stack([prior + power * hint if power else prior for power in TRUST])
+        )
         weights = np.where(weights.any(axis=-1, keepdims=True), weights, weights[0])  # a dead end
-        column[members] = Urns(weights.reshape(-1, size)).draw(
-            kind[members] * len(prior) + case, rng
+        column[members] = RowSampler(weights.reshape(-1, size)).draw(
+            trust[members] * len(prior) + case, rng
         )
         gains = logarithm(shares(weights)) - np.where(prior > -np.inf, prior, 0)
         gains = np.where(prior > -np.inf, gains, 0).reshape(len(TRUST), -1)
@@ -88,25 +100,25 @@ def _draw_with_hints(
 
 
 def _hints(
-    own: dict[RandomVariable, Factor], evidence: Sequence[Factor]
-) -> dict[RandomVariable, list[Factor]]:
+    own: dict[RandomVariable, LogFactor], evidence: Sequence[LogFactor]
+) -> dict[RandomVariable, list[LogFactor]]:
     """For each variable, factors over it and earlier ones that stand for the evidence below.
 
     It is variable elimination from the last variable up. Factors that are too large to multiply
     are treated as independent, as in Dechter's mini-buckets.
     """
     place = {variable: i for i, variable in enumerate(own)}
-    buckets: dict[RandomVariable, list[Factor]] = {variable: [] for variable in own}
+    buckets: dict[RandomVariable, list[LogFactor]] = {variable: [] for variable in own}
     priors = _rough_priors(own)
 
-    def put(factor: Factor) -> None:
+    def put(factor: LogFactor) -> None:
         if factor.variables:
             buckets[max(factor.variables, key=place.__getitem__)].append(factor)
 
     for factor in evidence:
         put(factor)
     for variable, cpt in reversed(own.items()):
-        groups: list[tuple[set[RandomVariable], list[Factor]]] = []
+        groups: list[tuple[set[RandomVariable], list[LogFactor]]] = []
         family = set(cpt.variables)
         room = max(MAX_HINT, cells_in(family))
         for factor in buckets[variable]:
@@ -116,8 +128,10 @@ def _hints(
                 put(_averaged(factor, [v for v in factor.variables if v not in family], priors))
                 factor = _averaged(factor, [v for v in factor.variables if v in family], priors)
             fitting = (g for g in groups if cells_in(g[0].union(factor.variables)) <= room)
-            if (group := next(fitting, None)) is None:
-                groups.append(group := (set(family), [cpt]))
+            group = next(fitting, None)
+            if group is None:
+                group = set(family), [cpt]
+                groups.append(group)
             group[0].update(factor.variables)
             group[1].append(factor)
         for _, factors in groups:
@@ -125,22 +139,22 @@ def _hints(
     return buckets
 
 
-def _rough_priors(own: dict[RandomVariable, Factor]) -> dict[RandomVariable, Factor]:
+def _rough_priors(own: dict[RandomVariable, LogFactor]) -> dict[RandomVariable, LogFactor]:
     """Each variable's distribution, if its parents were independent."""
-    priors: dict[RandomVariable, Factor] = {}
+    priors: dict[RandomVariable, LogFactor] = {}
     for variable, cpt in own.items():
         priors[variable] = _averaged(cpt, [variable], priors)
     return priors
 
 
 def _averaged(
-    factor: Factor, kept: Sequence[RandomVariable], priors: dict[RandomVariable, Factor]
-) -> Factor:
+    factor: LogFactor, kept: Sequence[RandomVariable], priors: dict[RandomVariable, LogFactor]
+) -> LogFactor:
     """The mean of a factor over its variables that are not `kept`."""
     return _summed([factor, *(priors[v] for v in factor.variables if v not in kept)], kept)
 
 
-def _summed(factors: Sequence[Factor], kept: Sequence[RandomVariable]) -> Factor:
+def _summed(factors: Sequence[LogFactor], kept: Sequence[RandomVariable]) -> LogFactor:
     """The product of the factors, summed over their variables that are not `kept`."""
     logs = log_product(factors, worlds_at([*kept, *context_of(factors, kept)]))
-    return tabled(kept, np.logaddexp.reduce(logs.reshape(cells_in(kept), -1), axis=1))
+    return table_factor(kept, np.logaddexp.reduce(logs.reshape(cells_in(kept), -1), axis=1))

@@ -36,8 +36,8 @@ def check_samples(count: int, variables: int, limit: int = MAX_VALUES) -> None:
     check_size(count * variables, "The sample", advice, limit, "values")
 
 
-class Urns:
-    """One urn for each row of `weights`, which holds the columns in those proportions.
+class RowSampler:
+    """Draws a column from any row of `weights`, in proportion to that row's entries.
 
     A row of zeros gives any column, since only a world that has no weight can reach it.
     """
@@ -46,20 +46,20 @@ class Urns:
         self._chances = shares(weights)
         self._running = self._chances.cumsum(axis=1)
 
-    def draw(self, urn: Array, rng: np.random.Generator) -> Array:
-        """One draw from each of the urns that are listed, by number."""
-        (urns, size), count = self._chances.shape, len(urn)
+    def draw(self, rows: Array, rng: np.random.Generator) -> Array:
+        """One draw for each of the `rows`, which are given by number and may repeat."""
+        (n_rows, size), count = self._chances.shape, len(rows)
         offsets = np.zeros(count, np.min_scalar_type(size))
         if size <= FEW_VALUES:
             uniform = rng.random(count)
             for threshold in self._running.T[:-1]:
-                offsets += uniform >= threshold[urn]
+                offsets += uniform >= threshold[rows]
             return offsets
         # Draw how often each value occurs, and deal those out: no step takes values times worlds.
-        counts = rng.multinomial(np.bincount(urn, minlength=urns), self._chances)
+        counts = rng.multinomial(np.bincount(rows, minlength=n_rows), self._chances)
         shuffled = rng.permutation(count)
-        keys = urn.astype(np.min_scalar_type(urns))[shuffled]  # short keys sort in linear time
-        values = np.tile(np.arange(size, dtype=offsets.dtype), urns)
+        keys = rows.astype(np.min_scalar_type(n_rows))[shuffled]  # short keys sort in linear time
+        values = np.tile(np.arange(size, dtype=offsets.dtype), n_rows)
         offsets[shuffled[keys.argsort(kind="stable")]] = values.repeat(counts.ravel())
         return offsets
 
@@ -67,7 +67,7 @@ class Urns:
 def draw_forward(cpt: CPT, worlds: Rows, rng: np.random.Generator) -> None:
     """Give the `worlds` values of a variable, each from the row for its parents' values."""
     rows = as_floats(cpt.values, "Sampling").reshape(-1, cpt.variable.size)
-    worlds.columns[cpt.variable] = Urns(rows).draw(worlds.cells(cpt.parents), rng)
+    worlds.columns[cpt.variable] = RowSampler(rows).draw(worlds.cells(cpt.parents), rng)
 
 
 def worlds_with(assigned: Assignment, count: int) -> Rows:
@@ -84,7 +84,7 @@ def worlds_at(variables: Sequence[RandomVariable], cells: Array | None = None) -
     return Rows(columns, len(rest))
 
 
-class Factor(NamedTuple):
+class LogFactor(NamedTuple):
     """A function of some `variables`. `logs` gives its logarithm in each of some worlds."""
 
     variables: tuple[RandomVariable, ...]
@@ -92,26 +92,26 @@ class Factor(NamedTuple):
     ceiling: float  # that no logarithm exceeds
 
 
-def tabled(variables: Sequence[RandomVariable], logs: Array) -> Factor:
+def table_factor(variables: Sequence[RandomVariable], logs: Array) -> LogFactor:
     """The factor with a table of `logs`."""
     flat = np.ravel(logs)
-    return Factor(tuple(variables), lambda worlds: flat[worlds.cells(variables)], flat.max())
+    return LogFactor(tuple(variables), lambda worlds: flat[worlds.cells(variables)], flat.max())
 
 
-def factor_of(cpt: CPT, assigned: Assignment) -> Factor:
+def factor_of(cpt: CPT, assigned: Assignment) -> LogFactor:
     """A CPT as a function of its variables that are not `assigned`."""
     values = as_floats(cpt.values, "Sampling")
     free, part = part_at(values, (*cpt.parents, cpt.variable), assigned)
-    return tabled(free, logarithm(part))
+    return table_factor(free, logarithm(part))
 
 
-def evidence_factors(cpts: Sequence[CPT], query: Query) -> list[Factor]:
+def evidence_factors(cpts: Sequence[CPT], query: Query) -> list[LogFactor]:
     """The factors whose product is the likelihood of the evidence in a world."""
     assigned = query.assigned
 
     def factor(
         scope: Sequence[RandomVariable], weight: Callable[[Rows], Array], top: float
-    ) -> Factor:
+    ) -> LogFactor:
         fixed = {variable: assigned[variable] for variable in scope if variable in assigned}
 
         def logs(worlds: Rows) -> Array:
@@ -119,7 +119,7 @@ def evidence_factors(cpts: Sequence[CPT], query: Query) -> list[Factor]:
             whole.columns.update(worlds.columns)
             return logarithm(as_floats(weight(whole), "Sampling"))
 
-        return Factor(tuple(variable for variable in scope if variable not in fixed), logs, top)
+        return LogFactor(tuple(variable for variable in scope if variable not in fixed), logs, top)
 
     factors = [factor_of(cpt, assigned) for cpt in cpts if cpt.variable in assigned]
     for condition in query.given:
@@ -135,17 +135,19 @@ def _soft(likelihood: Likelihood, worlds: Rows) -> Array:
     return np.asarray(likelihood.values[worlds.offsets(likelihood.variable)])
 
 
-def log_product(factors: Iterable[Factor], worlds: Rows) -> Array:
+def log_product(factors: Iterable[LogFactor], worlds: Rows) -> Array:
     """The logarithm of the product of the `factors`, in each world."""
     return sum((factor.logs(worlds) for factor in factors), np.zeros(worlds.shape))
 
 
-def scaled(logs: Array) -> Array:
+def relative_weights(logs: Array) -> Array:
     """The numbers with these logarithms, scaled so that the largest along the last axis is 1."""
     return np.asarray(np.exp(logs - peak(logs, -1)[..., None]))
 
 
-def context_of(factors: Iterable[Factor], drawn: Sequence[RandomVariable]) -> list[RandomVariable]:
+def context_of(
+    factors: Iterable[LogFactor], drawn: Sequence[RandomVariable]
+) -> list[RandomVariable]:
     """The other variables that the `factors` depend on."""
     return [v for v in dict.fromkeys(v for f in factors for v in f.variables) if v not in drawn]
 
@@ -176,7 +178,7 @@ def cases_of(
 
 
 def draw_from(
-    factors: Sequence[Factor],
+    factors: Sequence[LogFactor],
     drawn: Sequence[RandomVariable],
     worlds: Rows,
     rng: np.random.Generator,
@@ -184,7 +186,7 @@ def draw_from(
     """Give the `worlds` new values of the `drawn`, in proportion to the product of `factors`."""
     cells = np.empty(worlds.shape, int)
     for members, case, cases in cases_of(context_of(factors, drawn), drawn, worlds):
-        weights = scaled(log_product(factors, cases).reshape(-1, cells_in(drawn)))
-        cells[members] = Urns(weights).draw(case, rng)
+        weights = relative_weights(log_product(factors, cases).reshape(-1, cells_in(drawn)))
+        cells[members] = RowSampler(weights).draw(case, rng)
     for variable, column in worlds_at(drawn, cells).columns.items():
         worlds.columns[variable] = column.astype(np.min_scalar_type(variable.size))
