@@ -1,9 +1,9 @@
 """Classical and quantum-like probability, with the interfaces of AIMA."""
 
-from importlib import import_module
 from typing import TYPE_CHECKING
 
 from aimaq._support.errors import AimaqError, ImpossibleEvidenceError, TooLargeError
+from aimaq._support.lazy import on_first_use
 from aimaq.classical import CPT, BayesianNetwork, ClassicalModel, FullJointDistributionModel
 from aimaq.core.derivation import Derivation
 from aimaq.core.domain import (
@@ -81,7 +81,10 @@ __all__ = [
     "sum_of",
 ]
 
-_ON_FIRST_USE = ["belief", "datasets", "dynamics", "fitting", "formats", "hilbert", "plots"]
+_PACKAGES = [
+    *("belief", "classical", "datasets", "decision", "dynamics"),
+    *("fitting", "formats", "hilbert", "plots", "quantum"),
+]
 
 if TYPE_CHECKING:
     from aimaq import belief as belief
@@ -92,10 +95,4 @@ if TYPE_CHECKING:
     from aimaq import hilbert as hilbert
     from aimaq import plots as plots
 else:  # `aimaq.plots` needs no import of its own, and costs nothing until used
-
-    def __getattr__(name):
-        if name not in _ON_FIRST_USE:
-            raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
-        return import_module(f"aimaq.{name}")
-
-    __dir__ = [*__all__, *_ON_FIRST_USE, "classical", "decision", "quantum"].copy
+    __getattr__, __dir__ = on_first_use(globals(), {name: f"aimaq.{name}" for name in _PACKAGES})

@@ -6,11 +6,13 @@ Those with a logarithm are in bits: floats, or formulas if the masses are sympy 
 import sys
 from collections.abc import Callable
 from types import MappingProxyType
+from typing import Any
 
 import numpy as np
 
 from aimaq._support import numbers
 from aimaq._support.numbers import Array, Number
+from aimaq._support.numbers.dual import Operand
 from aimaq.belief import subsets
 from aimaq.belief.mass import MassFunction
 
@@ -23,8 +25,12 @@ def deng_entropy(m: MassFunction) -> Number:
     >>> round(deng_entropy(MassFunction({"red": 0.4, ("red", "blue"): 0.6})), 4)
     1.9219
     """
-    masses, sizes = _masses(m), _sizes(m)
-    return _mean(m, sizes + _log2(1 - 2**-sizes) - _log2(masses))
+    return _mean(m, deng_terms(_masses(m), _sizes(m)))
+
+
+def deng_terms(masses: Operand, sizes: Array) -> Any:
+    """Each focal set's term in Deng entropy, written so that 2^size cannot overflow."""
+    return sizes + _log2(1 - 2**-sizes) - _log2(masses)
 
 
 def weighted_hartley(m: MassFunction) -> Number:
@@ -111,9 +117,9 @@ def _sizes(m: MassFunction) -> Array:
     return _like(m, subsets.sizes(m._sets))
 
 
-def _log2(values: Array) -> Array:
+def _log2(values: Operand) -> Any:
     if values.dtype != object:
-        return np.asarray(np.log2(values))
+        return np.log2(values)
     import sympy
 
     return numbers.each(lambda x: sympy.log(numbers.tidy(x), 2), values)

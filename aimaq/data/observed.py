@@ -17,7 +17,6 @@ from aimaq._support.numbers import Array, Expr, Number
 from aimaq._support.numbers.cells import assignment_at, cells_in, describe, shape_of
 from aimaq._support.numbers.validity import improbable
 from aimaq._support.tolerances import PRINTED_ROUNDING
-from aimaq.classical.structure import check_defined
 from aimaq.core.axes import shaped
 from aimaq.core.model import ProbabilityModel
 from aimaq.core.query import Label, Query, Terms, Variables, terms_of, variables_of
@@ -33,7 +32,7 @@ if TYPE_CHECKING:
 Where: TypeAlias = Mapping[str | Expr, Number] | None
 
 
-class Outcomes(NamedTuple):
+class ContextOutcomes(NamedTuple):
     """What a table measures in a model, and which of its cells each outcome counts toward."""
 
     query: Query
@@ -167,10 +166,10 @@ class ObservedTable(Immutable, Tabular):
         # What this table asks of a model.
         return Query(model.vocabulary, self.variables, self.given, self.observed)
 
-    def outcomes(self, model: ProbabilityModel[Any, Any]) -> Outcomes:
+    def outcomes(self, model: ProbabilityModel[Any, Any]) -> ContextOutcomes:
         """This context in a model's terms, for a family's `predictor`."""
         query = self.query(model)
-        return Outcomes(query, grid := query.grid(), cells_of(query, grid).T.copy())
+        return ContextOutcomes(query, grid := query.grid(), cells_of(query, grid).T.copy())
 
     def to_sheet(self) -> Sheet:
         if self.n is None:
@@ -195,23 +194,6 @@ def as_tables(tables: ObservedTable | Iterable[ObservedTable]) -> tuple[Observed
         raise AimaqError(
             f"Some tables have a sample size, but these lack one: {lacking}. Give them n=."
         )
-    return listed
-
-
-def of_one_joint(tables: ObservedTable | Iterable[ObservedTable]) -> tuple[ObservedTable, ...]:
-    """Tables that differ only in what was asked, so that they could be marginals of one joint."""
-    first, *_ = listed = as_tables(tables)
-    names: dict[str, RandomVariable] = {}
-    for table in listed:
-        if (set(table.given), table.where) != (set(first.given), first.where):
-            raise AimaqError(
-                f"{first.label} and {table.label} hold under different conditions, but expected "
-                "tables that differ only in what was asked. Take each condition by itself, or test "
-                "them together with fit(JointFamily(...), tables)."
-            )
-        for variable in table.variables:
-            names.setdefault(variable.name, variable)
-        check_defined(table.variables, names, f"{table.label} has")
     return listed
 
 

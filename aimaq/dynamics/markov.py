@@ -1,22 +1,18 @@
 """The Markov model of a belief and an action."""
 
 from fractions import Fraction
-from itertools import permutations
 from typing import Any
 
 import numpy as np
 
-from aimaq._support import numbers
 from aimaq._support.errors import AimaqError
-from aimaq._support.numbers import Array, Number
-from aimaq._support.numbers.dual import Dual, concatenate
+from aimaq._support.numbers import Number
+from aimaq._support.numbers.dual import Operand
 from aimaq._support.numbers.validity import check_distribution
 from aimaq.core.axes import shaped
 from aimaq.core.variable import RandomVariable
-from aimaq.dynamics.model import DynamicalModel
-from aimaq.dynamics.process import MarkovProcess, batch_transitions
-from aimaq.fitting.families.batch import Constraints
-from aimaq.fitting.families.dynamical import DynamicalFamily, rate_range
+from aimaq.dynamics.model import DynamicalModel, with_total_probability
+from aimaq.dynamics.process import MarkovProcess, transition_after
 
 
 class MarkovModel(DynamicalModel):
@@ -62,71 +58,15 @@ class MarkovModel(DynamicalModel):
         )
         check_distribution(self.initial, "The initial distribution")
 
-    def _state_probabilities(self, beliefs: Array, time: Number) -> Array:
-        transition = self.process.transition(time)
-        # One entry shows its kind of number, and converting all of them is slow.
-        _, beliefs, initial = numbers.unify([transition[0, :1], beliefs, self.initial])
-        start = beliefs[:, :, None] * initial
-        return np.asarray((start.reshape(len(start), -1) @ transition.T).reshape(start.shape))
-
-    def _batch_actions(self, *arrays: Dual) -> Dual:
+    def state_chances(self, *arrays: Operand) -> Any:
+        """phi(t) = exp(tK) phi(0), where phi(0) is a belief with the `initial` actions."""
         prior, intensity, time, initial = arrays
-        transitions = batch_transitions(intensity * time[:, None, None])
-        by_belief = transitions.reshape(-1, *[self.belief.size, self.action.size] * 2).sum(-4)
-        known = (by_belief * initial[:, None, None]).sum(-1).linear(np.matrix_transpose)
-        return concatenate([known, prior[:, None] @ known], axis=-2)
-
-    def constraints(self) -> Constraints:
-        rates = self.process.intensity
-        distributions, nonnegative, _ = super().constraints()
-        return Constraints(
-            [*distributions, self.initial],
-            [*nonnegative, rates[~np.eye(len(rates), dtype=bool)]],
-            [rates.sum(axis=0)],
-        )
+        transition = transition_after(intensity, time)
+        batch, state = transition.shape[:-2], (self.belief.size, self.action.size)
+        # Row by row: where a state ends up. The last two axes are then the belief and the action.
+        onward = np.matrix_transpose(transition).reshape(*batch, *state, *state)
+        known = (onward * initial[..., None, :, None, None]).sum(-3)
+        return with_total_probability(known, prior)
 
     def _settings(self) -> dict[str, Any]:
         return {"intensity": self.process.intensity, "time": self.time, "initial": self.initial}
-
-
-class MarkovFamily(DynamicalFamily):
-    """Markov models with a rate from each action to each other, under each belief.
-
-    The belief does not change on the way.
-
-    Args:
-        belief, action: the two variables.
-        prior: the probability of each value of the belief, if it is known. Otherwise it is fitted.
-        time: it is fixed, since only the product of a rate and the time matters.
-    """
-
-    starts = 4
-
-    def __init__(
-        self, belief: RandomVariable, action: RandomVariable, prior: Any = None, time: float = 2
-    ) -> None:
-        n = action.size
-        moves = [(b, i, j) for b in range(belief.size) for i, j in permutations(range(n), 2)]
-        names = (
-            f"rate({action.values[i]} to {action.values[j]} given {belief}={belief.values[b]})"
-            for b, i, j in moves
-        )
-        super().__init__(belief, action, prior, time, dict.fromkeys(names, rate_range(time)))
-        self._sources = np.array([b * n + i for b, i, _ in moves], int)
-        self._targets = np.array([b * n + j for b, _, j in moves], int)
-
-    def _intensity(self, rates: Array) -> Array:
-        states = np.arange(self.belief.size * self.action.size)
-        intensity = np.zeros((*rates.shape[:-1], len(states), len(states)))
-        intensity[..., self._targets, self._sources] = rates
-        intensity[..., states, states] = -intensity.sum(axis=-2)
-        return intensity
-
-    def _model(self, prior: Array, parameters: Array) -> MarkovModel:
-        equal = np.full(self.action.size, 1 / self.action.size)
-        intensity = self._intensity(parameters)
-        return MarkovModel(self.belief, self.action, prior, intensity, self.time, equal)
-
-    def _arrays(self, parameters: Dual, time: Dual) -> list[Dual]:
-        equal = np.full((*time.shape, self.action.size), 1 / self.action.size)
-        return [parameters.linear(self._intensity), time, Dual.constant(equal, len(time.slopes))]

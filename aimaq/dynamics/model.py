@@ -1,8 +1,8 @@
-"""What the dynamical models and their families share."""
+"""What the dynamical models share."""
 
 from abc import abstractmethod
 from collections.abc import Mapping, Sequence
-from functools import cached_property, partial
+from functools import cached_property
 from typing import Any, Self
 
 import numpy as np
@@ -12,17 +12,13 @@ from aimaq._support.display import Sheet, show
 from aimaq._support.errors import AimaqError
 from aimaq._support.numbers import Array, Number
 from aimaq._support.numbers.cells import marginalize
-from aimaq._support.numbers.dual import Dual
+from aimaq._support.numbers.dual import Operand
 from aimaq._support.numbers.validity import check_distribution
 from aimaq.core.axes import check_basic, check_distinct, shaped
 from aimaq.core.model import ProbabilityModel
 from aimaq.core.proposition import AssignmentProposition
-from aimaq.core.query import Query
 from aimaq.core.variable import RandomVariable
-from aimaq.core.worlds import Grid
-from aimaq.data.observed import cells_of
 from aimaq.dynamics.process import as_parameter
-from aimaq.fitting.families.batch import Batch, Constraints
 
 
 class DynamicalModel(ProbabilityModel):
@@ -53,42 +49,49 @@ class DynamicalModel(ProbabilityModel):
         return [f"{b}, {a}" for b in self.belief.values for a in self.action.values]
 
     @abstractmethod
-    def _state_probabilities(self, beliefs: Array, time: Number) -> Array:
-        """For each row of probabilities of the beliefs: the states after `time`, by belief."""
+    def state_chances(self, *arrays: Operand) -> Any:
+        """The model's definition: the probability of each state, after the deliberation.
+
+        Its arguments are the model's numbers, as `arrays()` lists them. Any axes in front of
+        theirs are kept, so one call can serve many values.
+
+        Returns:
+            An array with the shape (..., conditions, beliefs, states within a belief). The
+            conditions are each belief in turn being known at the start, and last none.
+        """
+
+    def action_chances(self, *arrays: Operand) -> Any:
+        """Likewise, the probability of each action, with the shape (..., conditions, actions)."""
+        return self.state_chances(*arrays).sum(-2)
 
     @abstractmethod
     def _settings(self) -> dict[str, Any]:
         """The constructor's arguments after the prior."""
-
-    @abstractmethod
-    def _batch_actions(self, *arrays: Dual) -> Dual:
-        """`_actions` with its derivatives, for a batch of values of the `arrays`."""
 
     def trajectory(self, times: Any, given: Any = None) -> Array:
         """The probability of each of the `states` at each time, a row for each time.
 
         `given` is a value of the belief that is known at the start.
         """
-        start = (
-            self._prior
-            if given is None
-            else np.eye(self.belief.size)[offset_of(given, self.belief)]
-        )
+        condition = -1 if given is None else offset_of(given, self.belief)
         times = [as_parameter(time, "time", least=0) for time in np.ravel(times).tolist()]
         if not times:
             raise AimaqError("A trajectory needs at least one time, but found none.")
-        return np.array([self._state_probabilities(start[None], time).ravel() for time in times])
+        return np.array([self._states_at(time)[condition].ravel() for time in times])
 
-    @cached_property
-    def _final(self) -> Array:
-        """The states at the end: for each belief if it was known, and last if none was."""
-        known, prior = numbers.unify([np.eye(self.belief.size), self._prior])
-        return self._state_probabilities(np.vstack([known, prior]), self.time)
+    def _states_at(self, time: Number) -> Array:
+        return np.asarray(self.state_chances(*self._operands(time)))
+
+    def _operands(self, time: Number) -> list[Array]:
+        """The `arrays` at some time. Without symbols they are floats, since an exponential is."""
+        settings = self._numeric_settings() | {"time": time}
+        arrays = [self._prior, *map(np.asarray, settings.values())]
+        return arrays if numbers.free_symbols(*arrays) else [a.astype(float) for a in arrays]
 
     @cached_property
     def _actions(self) -> Array:
-        """The action's distribution for each known belief, and last for an unmeasured one."""
-        return numbers.tidied(self._final.sum(axis=1))
+        chances = self.action_chances(*self._operands(self.time))
+        return numbers.tidied(numbers.as_array(chances, "The prediction"))
 
     def weights(
         self, asked: Sequence[RandomVariable], assigned: Mapping[RandomVariable, Any]
@@ -96,25 +99,6 @@ class DynamicalModel(ProbabilityModel):
         actions, prior = numbers.unify([self._actions, self._prior])
         table = prior[:, None] * actions[:-1] if self.belief in asked else actions[-1:]
         return marginalize(table, *self.vocabulary.indices(asked, assigned))
-
-    def batch(self, queries: Sequence[Query]) -> Batch:
-        # For fits: the same weights for many values of the arrays at once.
-        contexts = []
-        for query in queries:
-            measured = self.belief in query.asked
-            worlds = Grid(self.representation if measured else [self.action], {})
-            contexts.append((measured, cells_of(query, worlds)))
-        return Batch(self.arrays(), partial(self._batch_weights, contexts))
-
-    def _batch_weights(
-        self, contexts: Sequence[tuple[bool, Array]], arrays: list[Dual]
-    ) -> list[Dual]:
-        prior, actions = arrays[0], self._batch_actions(*arrays)
-        joint = (prior[..., None] * actions[:, :-1]).reshape(-1, prior.shape[1] * self.action.size)
-        return [(joint if measured else actions[:, -1]) @ cells for measured, cells in contexts]
-
-    def constraints(self) -> Constraints:
-        return Constraints([self._prior], [np.array([self.time])])
 
     def arrays(self) -> Sequence[Array]:
         return [self._prior, *map(np.asarray, self._numeric_settings().values())]
@@ -143,6 +127,12 @@ class DynamicalModel(ProbabilityModel):
         rows = ([name, prior, *row.tolist()] for name, prior, row in conditions)
         header = ["Condition", "Prior", *(f"{self.action}={value}" for value in self.action.values)]
         return Sheet(type(self).__name__, header, rows, len(known) + 1)
+
+
+def with_total_probability(known: Operand, prior: Operand) -> Any:
+    """The states for each `known` belief, and after them their mixture under the `prior`."""
+    unknown = (known * prior[..., None, None]).sum(-3)
+    return np.concatenate([known, unknown[..., None, :, :]], -3)
 
 
 def _written(setting: Any) -> str:

@@ -10,14 +10,14 @@ from aimaq._support.display import Sheet, Tabular
 from aimaq._support.errors import AimaqError, TooLargeError, check_size
 from aimaq._support.immutable import Immutable
 from aimaq._support.numbers import Array, Number
-from aimaq._support.numbers.dual import Dual
+from aimaq._support.numbers.dual import Operand
+from aimaq._support.numbers.exponentials import transition_matrix
 from aimaq._support.numbers.fractions import with_fractions
 from aimaq._support.numbers.validity import check_distribution, improbable
 from aimaq._support.tolerances import ROUNDING_THRESHOLD
 
 MAX_STATES = 2**12
 MAX_SYMBOLIC_STATES = 8
-TAYLOR_TERMS = 8  # with rates below 2^-5, the next term is under 1e-16
 
 
 def as_parameter(value: Number, name: str, least: float = -math.inf) -> Number:
@@ -69,18 +69,7 @@ class MarkovProcess(Immutable, Tabular):
     def transition(self, time: Number) -> Array:
         """exp(t K): the chance of being in state i after `time`, starting from state j."""
         time = as_parameter(time, "time", least=0)
-        if self.intensity.dtype == object or numbers.is_symbolic(time):
-            return _exact_transition(self.intensity, time)
-        from scipy.linalg import expm
-
-        # Squaring by hand keeps each column a distribution. Otherwise rounding grows with the time.
-        reach = time * abs(self.intensity).max()
-        squarings = max(math.ceil(math.log2(reach or 1)) - 6, 0)
-        transition = np.maximum(expm(self.intensity * (time / 2**squarings)), 0)
-        for _ in range(squarings):
-            transition = transition @ transition
-            transition /= transition.sum(axis=0)
-        return np.asarray(transition)
+        return np.asarray(transition_after(self.intensity, np.asarray(time)))
 
     def evolve(self, initial: Any, time: Number) -> Array:
         """The distribution over the states after `time`."""
@@ -106,17 +95,11 @@ class MarkovProcess(Immutable, Tabular):
         )
 
 
-def batch_transitions(intensities: Dual) -> Dual:
-    """exp(K) and its derivatives for a batch, as the 2^s-th power of the series for K / 2^s."""
-    reach = np.nan_to_num(abs(intensities.value).max(axis=(1, 2)), posinf=0).max(initial=0)
-    squarings = max(math.ceil(math.log2(reach or 1)) + 5, 0)
-    identity, step = np.eye(intensities.shape[-1]), intensities * 2.0**-squarings
-    change = step * (1 / TAYLOR_TERMS)
-    for term in range(TAYLOR_TERMS - 1, 0, -1):
-        change = (step + step @ change) * (1 / term)
-    for _ in range(squarings):  # (I + X)^2 - I, since beside I a small X would lose its digits
-        change = change @ change + change * 2
-    return change + identity
+def transition_after(intensity: Operand, time: Operand) -> Any:
+    """exp(t K). With symbols it is a formula. Otherwise both may have a batch's axis in front."""
+    if intensity.dtype == object or time.dtype == object:
+        return _exact_transition(intensity, time.item())
+    return transition_matrix(intensity * time[..., None, None])
 
 
 def _exact_transition(intensity: Array, time: Number) -> Array:

@@ -10,29 +10,27 @@ import numpy as np
 
 from aimaq._support import numbers
 from aimaq._support.numbers import Array, Number
-from aimaq._support.numbers.dual import Dual, concatenate, evolved
+from aimaq._support.numbers.dual import Operand, squared_size
+from aimaq._support.numbers.exponentials import evolved
 from aimaq.core.axes import shaped
 from aimaq.core.variable import RandomVariable
 from aimaq.dynamics.model import DynamicalModel, check_binary
 from aimaq.dynamics.process import as_parameter
-from aimaq.fitting.families.dynamical import DynamicalFamily
-
-MAX_PULL = 100.0  # h(mu) is then within 0.01 of its limit
-MAX_GAMMA = 10.0
 
 # H is a sum of five matrices: the two parts of h(mu) under each belief, and the one that turns each
 # belief toward the action that agrees with it, which is cognitive dissonance.
-_PULLS = [np.kron(np.diag(belief), [[1, 0], [0, -1]]) for belief in np.eye(2)]
+_PREFERENCES = [np.kron(np.diag(belief), [[1, 0], [0, -1]]) for belief in np.eye(2)]
 _FLIPS = [np.kron(np.diag(belief), [[0, 1], [1, 0]]) for belief in np.eye(2)]
 _DISSONANCE = np.array([[1, 0, 1, 0], [0, -1, 0, 1], [1, 0, -1, 0], [0, 1, 0, 1]]) / -math.sqrt(2)
-_TERMS = np.reshape([*_PULLS, *_FLIPS, _DISSONANCE], (5, 16))
+_TERMS = np.reshape([*_PREFERENCES, *_FLIPS, _DISSONANCE], (5, 16))
 _UNDECIDED = np.eye(2).repeat(2, axis=0) / math.sqrt(2)  # psi(0) for each known belief, a column
 
 
-def _hamiltonian(mu: Dual, gamma: Dual) -> Dual:
-    """H, for each pair of pulls with its gamma."""
+def _hamiltonian(mu: Operand, gamma: Operand) -> Any:
+    """H, from mu with the shape (..., 2) and gamma with the shape (...)."""
     scale = (mu * mu + 1) ** -0.5
-    return (concatenate([mu * scale, scale, gamma[:, None]]) @ _TERMS).reshape(-1, 4, 4)
+    coefficients = np.concatenate([mu * scale, scale, gamma[..., None]], -1)
+    return (coefficients @ _TERMS).reshape(*gamma.shape, 4, 4)
 
 
 class QuantumDynamicalModel(DynamicalModel):
@@ -44,7 +42,7 @@ class QuantumDynamicalModel(DynamicalModel):
     Args:
         belief, action: the two variables, each of two values.
         prior: the probability of each value of the belief.
-        mu: the pull toward the first action under each belief, or one number for both.
+        mu: the preference toward the first action under each belief, or one number for both.
         gamma: how far beliefs are entangled with actions, which breaks total probability.
         time: how long the deliberation lasts.
 
@@ -69,67 +67,30 @@ class QuantumDynamicalModel(DynamicalModel):
     ) -> None:
         super().__init__(belief, action, prior, time)
         check_binary(belief, action)
-        pulls = shaped(mu if hasattr(mu, "__len__") else [mu, mu], [belief], "mu").tolist()
-        self.mu = tuple(as_parameter(pull, "mu") for pull in pulls)
+        preferences = shaped(mu if hasattr(mu, "__len__") else [mu, mu], [belief], "mu").tolist()
+        self.mu = tuple(as_parameter(preference, "mu") for preference in preferences)
         self.gamma = as_parameter(gamma, "gamma")
 
     @cached_property
     def hamiltonian(self) -> Array:
         """H, over belief x action with the action fastest."""
-        values = numbers.as_floats(np.array([[*self.mu, self.gamma]]), "The evolution")
-        row = Dual.constant(values)
-        return numbers.read_only(_hamiltonian(row[:, :2], row[:, 2]).value[0])
+        return numbers.read_only(_hamiltonian(*_numeric(np.array(self.mu), np.array(self.gamma))))
 
-    def _state_probabilities(self, beliefs: Array, time: Number) -> Array:
-        beliefs, time = (numbers.as_floats(np.asarray(x), "The evolution") for x in (beliefs, time))
-        states = evolved(Dual.constant(self.hamiltonian * time), _UNDECIDED @ np.sqrt(beliefs).T)
-        return states.squared_size().value.T.reshape(-1, 2, 2)
-
-    def _batch_actions(self, *arrays: Dual) -> Dual:
-        prior, mu, gamma, time = arrays
-        known = evolved(_hamiltonian(mu, gamma) * time[:, None, None], _UNDECIDED)
-        (first, second), roots = known.columns(), prior**0.5
-        alone = first * roots[:, :1] + second * roots[:, 1:]
-        states = concatenate([first, second, alone]).squared_size()
-        return states.reshape(-1, 3, 2, 2).sum(-2)
+    def state_chances(self, *arrays: Operand) -> Any:
+        """|psi(t)|^2, where psi(t) = exp(-iHt) psi(0)."""
+        prior, mu, gamma, time = _numeric(*arrays)
+        known = evolved(_hamiltonian(mu, gamma) * time[..., None, None], _UNDECIDED)
+        first, second = known[..., 0], known[..., 1]
+        # With no belief known, the two amplitudes add up before they are squared.
+        roots = prior**0.5
+        unknown = first * roots[..., :1] + second * roots[..., 1:]
+        psi = np.concatenate([first, second, unknown], -1)
+        return squared_size(psi).reshape(*time.shape, 3, 2, 2)
 
     def _settings(self) -> dict[str, Any]:
         return {"mu": self.mu, "gamma": self.gamma, "time": self.time}
 
 
-class QuantumDynamicalFamily(DynamicalFamily):
-    """Quantum dynamical models with a free mu, and a free gamma from -10 to 10.
-
-    Args:
-        belief, action: the two variables, each of two values.
-        prior: the probability of each value of the belief, if it is known. Otherwise it is fitted.
-        shared_mu: whether both beliefs have one mu.
-        time: how long the deliberation lasts.
-    """
-
-    starts = 64  # predictions oscillate in gamma
-
-    def __init__(
-        self,
-        belief: RandomVariable,
-        action: RandomVariable,
-        prior: Any = None,
-        shared_mu: bool = False,
-        time: float = math.pi / 2,
-    ) -> None:
-        check_binary(belief, action)
-        names = ["mu"] if shared_mu else [f"mu({belief}={value})" for value in belief.values]
-        ranges = dict.fromkeys(names, (-MAX_PULL, MAX_PULL)) | {"gamma": (-MAX_GAMMA, MAX_GAMMA)}
-        super().__init__(belief, action, prior, time, ranges)
-
-    def _start(self, rng: np.random.Generator, low: Array, high: Array) -> Array:
-        # h(mu) turns with the angle whose tangent is mu, so that angle is spread evenly.
-        angles = rng.uniform(np.arctan(low[:-1]), np.arctan(high[:-1]))
-        return np.append(np.tan(angles), rng.uniform(low[-1], high[-1]))
-
-    def _model(self, prior: Array, parameters: Array) -> QuantumDynamicalModel:
-        mu = parameters[0], parameters[-2]
-        return QuantumDynamicalModel(self.belief, self.action, prior, mu, parameters[-1], self.time)
-
-    def _arrays(self, parameters: Dual, time: Dual) -> list[Dual]:
-        return [parameters[:, [0, -2]], parameters[:, -1], time]
+def _numeric(*arrays: Operand) -> list[Operand]:
+    """Refuse symbols."""
+    return [numbers.as_floats(a, "The evolution") if a.dtype == object else a for a in arrays]

@@ -7,13 +7,14 @@ from aimaq.fitting.comparison.contextuality import Contextuality, contextuality
 from aimaq.fitting.comparison.existence import Inequality, JointExistence, joint_exists
 from aimaq.fitting.comparison.nested import LikelihoodRatioTest, likelihood_ratio_test
 from aimaq.fitting.comparison.selectivity import marginal_selectivity
-from aimaq.fitting.estimation import Fits, fit, fit_each
+from aimaq.fitting.estimation import fit
 from aimaq.fitting.families.family import Family
 from aimaq.fitting.families.joint import JointFamily
 from aimaq.fitting.families.network import NetworkFamily
 from aimaq.fitting.families.symbolic import SymbolicFamily
 from aimaq.fitting.fitted import GroupFit, Prediction
 from aimaq.fitting.learning.network import learn_network
+from aimaq.fitting.people import Fits, fit_each
 from aimaq.fitting.result import FitResult
 from aimaq.fitting.uncertainty.bootstrap import Bootstrap
 

@@ -47,7 +47,7 @@ class GroupFit(Immutable, Tabular):
     """One group's part of a fit: its `tables`, and the `model` of the `family` that suits them."""
 
     def __init__(self, inference: Inference, key: Hashable) -> None:
-        self._inference, self._problem, self._key = inference, inference.problem, key
+        self.inference, self._problem, self._key = inference, inference.problem, key
         self.family = self._problem.parameters.families[key]
         self.tables = self._problem.groups[key]
 
@@ -58,19 +58,19 @@ class GroupFit(Immutable, Tabular):
     @cached_property
     def model(self) -> ProbabilityModel[Any, Any]:
         """The fitted model. Beyond the tables, `predict` says how far to trust it."""
-        return self._problem.model(self._inference.point, self._key)
+        return self._problem.model(self.inference.point, self._key)
 
     @property
     def parameters(self) -> dict[str, float]:
         """Each parameter's value, the fixed ones too."""
-        values = self._inference.values[self._problem.parameters.places[self._key]]
+        values = self.inference.values[self._problem.parameters.places[self._key]]
         return dict(zip(self.family.parameter_names, values.tolist(), strict=True))
 
     @property
     def predicted(self) -> list[ProbabilityTable]:
         """The model's probabilities for each table."""
         ends = np.cumsum([len(table.proportions) for table in self.tables])
-        parts = np.split(self._inference.predicted[self._cells].copy(), ends[:-1])
+        parts = np.split(self.inference.predicted[self._cells].copy(), ends[:-1])
         return [
             ProbabilityTable.unchecked(part, table.variables)
             for part, table in zip(parts, self.tables, strict=True)
@@ -87,9 +87,9 @@ class GroupFit(Immutable, Tabular):
         from scipy.special import kl_div
 
         problem, cells = self._problem, self._cells
-        terms = kl_div(problem.observed[cells], self._inference.predicted[cells])
-        share = problem.counts[cells].sum() / problem.counts.sum()
-        return max(float(terms @ problem.shares[cells] / share), 0.0)
+        terms = kl_div(problem.loss.observed[cells], self.inference.predicted[cells])
+        share = problem.loss.counts[cells].sum() / problem.loss.counts.sum()
+        return max(float(terms @ problem.loss.shares[cells] / share), 0.0)
 
     @property
     def g2(self) -> float | None:
@@ -101,7 +101,7 @@ class GroupFit(Immutable, Tabular):
         """The sum of n log p over the cells, without the multinomial coefficients."""
         from scipy.special import xlogy
 
-        terms = xlogy(self._problem.counts, self._inference.predicted)[self._cells]
+        terms = xlogy(self._problem.loss.counts, self.inference.predicted)[self._cells]
         return None if self.n is None else float(terms.sum())
 
     def score(self, tables: Tables) -> float:
@@ -122,9 +122,9 @@ class GroupFit(Immutable, Tabular):
                 "well would score it differently. Fit a table of that context too, or see the "
                 "range with predict."
             )
-        unseen = np.zeros(len(wider.counts))
+        unseen = np.zeros(len(wider.loss.counts))
         unseen[cells] = counts
-        return wider.score(unseen, self._inference.point)
+        return wider.score(unseen, self.inference.point)
 
     def determines(
         self,
@@ -146,7 +146,7 @@ class GroupFit(Immutable, Tabular):
         """Whether the probabilities of all the answers in these tables are determined."""
         wider, cells = self._widened(tables)
         answered = np.concatenate([table.proportions.values.ravel() > 0 for table in tables])
-        return self._inference.determines(wider, cells[answered])
+        return self.inference.determines(wider, cells[answered])
 
     def predict(
         self,
@@ -165,7 +165,9 @@ class GroupFit(Immutable, Tabular):
         context = _context(variables, given, observed, where)
         wider, cells = self._widened([context])
         values = context.predicted_by(self.model).values.ravel()
-        return Prediction(context, values, self._inference.intervals(level, wider, cells), level)
+        return Prediction(
+            context, values, self.inference.cell_intervals(level, wider, cells), level
+        )
 
     def _widened(self, tables: Sequence[ObservedTable]) -> tuple[Problem, Array]:
         """The problem with more contexts, and the places of their cells."""
@@ -177,7 +179,7 @@ class GroupFit(Immutable, Tabular):
                 f"This context needs {listing(n for n in needed if n not in known)}, which no "
                 "fitted table saw. Fit a table of this context too."
             )
-        if np.isnan(wider.predict(self._inference.point[None])[0]).any():
+        if np.isnan(wider.predict(self.inference.point[None])[0]).any():
             for table in tables:
                 table.predicted_by(self.model)  # says why there is no such probability
         return wider, np.arange(self._problem.cells[key].stop, wider.cells[key].stop)
@@ -194,7 +196,7 @@ class GroupFit(Immutable, Tabular):
             f"Fit of {type(self.family).__name__} to the group {self._key}",
             ["Table", "Answer", "Observed", "Predicted"],
             self._rows(),
-            len(self._problem.counts[self._cells]),
+            len(self._problem.loss.counts[self._cells]),
             [f"KL = {self.kl:.4g}" if self.g2 is None else f"G2 = {self.g2:.4f}"],
         )
 

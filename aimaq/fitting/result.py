@@ -32,7 +32,7 @@ class FitResult(GroupFit):
     """
 
     def __init__(self, inference: Inference) -> None:
-        self._inference, self._problem = inference, inference.problem
+        self.inference, self._problem = inference, inference.problem
         self.family = next(iter(self._problem.parameters.families.values()))
         self.tables = self._problem.tables
         self.n_parameters, self.n_starts = len(inference.point), inference.optimum.starts
@@ -57,28 +57,28 @@ class FitResult(GroupFit):
 
     @cached_property
     def _groups(self) -> dict[Hashable, GroupFit]:
-        return {k: GroupFit(self._inference, k) for k in self._problem.groups if k is not None}
+        return {k: GroupFit(self.inference, k) for k in self._problem.groups if k is not None}
 
     @property
     def parameters(self) -> dict[str, float]:
         """Each parameter's value, the fixed ones too. A group's own is named like "mu[apple]"."""
         names = self._problem.parameters.names
-        return dict(zip(names, self._inference.values.tolist(), strict=True))
+        return dict(zip(names, self.inference.values.tolist(), strict=True))
 
     @property
     def n_reached(self) -> int:
         """How many of the starts reached the optimum."""
-        return self._inference.optimum.hits if self.kl < math.inf else 0
+        return self.inference.optimum.hits if self.kl < math.inf else 0
 
     @property
     def n_identifiable(self) -> int:
         """The rank of the Jacobian: how many parameters such tables can tell apart."""
-        return len(self._inference.directions)
+        return len(self.inference.directions)
 
     @property
     def n_cells(self) -> int:
         """The free cells of the tables. Those that logic or the family rules out are not free."""
-        return self._inference.n_cells
+        return self.inference.n_cells
 
     @property
     def df(self) -> int:
@@ -88,13 +88,13 @@ class FitResult(GroupFit):
     @property
     def undetermined(self) -> tuple[str, ...]:
         """The parameters that can change without changing the fit."""
-        pairs = zip(self._problem.parameters.free_names, self._inference.undetermined, strict=True)
+        pairs = zip(self._problem.parameters.free_names, self.inference.undetermined, strict=True)
         return tuple(name for name, loose in pairs if loose)
 
     @cached_property
     def alternatives(self) -> tuple["FitResult", ...]:
         """The separate optima that the search found within 2 of this G2, the best first."""
-        rivals = self._inference.rivals()
+        rivals = self.inference.alternatives()
         return tuple(FitResult(Inference(self._problem, rival)) for rival in rivals)
 
     @property
@@ -133,7 +133,7 @@ class FitResult(GroupFit):
         That is the profile-likelihood interval: G2 may rise by the quantile of chi-squared with
         1 df. It spans separate optima, and leaves out the `undetermined` parameters.
         """
-        return self._inference.parameter_intervals(level)
+        return self.inference.parameter_intervals(level)
 
     def bootstrap(
         self, resamples: int = 200, seed: int = 0, level: float = 0.95, workers: Workers = 1
@@ -143,9 +143,9 @@ class FitResult(GroupFit):
             raise AimaqError(
                 "The bootstrap needs to know how many answers to draw. Give each table n=."
             )
-        return Bootstrap(self._inference, self.g2, resamples, seed, level, workers)
+        return Bootstrap(self.inference, self.g2, resamples, seed, level, workers)
 
-    def _cautions(self) -> list[str]:
+    def cautions(self) -> list[str]:
         """What a reader must know before believing the fit."""
         notes = []
         if math.isinf(self.kl):
@@ -208,6 +208,6 @@ class FitResult(GroupFit):
             f"Fit of {type(self.family).__name__}",
             ["Group"] * bool(self.groups) + ["Table", "Answer", "Observed", "Predicted"],
             self._rows(),
-            len(self._problem.counts),
-            notes + self._cautions(),
+            len(self._problem.loss.counts),
+            notes + self.cautions(),
         )

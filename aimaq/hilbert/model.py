@@ -22,9 +22,7 @@ from aimaq.core.proposition import AssignmentProposition, scope_of
 from aimaq.core.query import Query, Terms
 from aimaq.core.table import ProbabilityTable
 from aimaq.core.variable import RandomVariable
-from aimaq.fitting.families.batch import Batch, Constraints
 from aimaq.hilbert import projection
-from aimaq.hilbert.batch import projected
 
 
 class HilbertSpaceModel(ProbabilityModel):
@@ -113,7 +111,7 @@ class HilbertSpaceModel(ProbabilityModel):
     def collapse(self, *answers: Terms) -> Self:
         """The model after these `answers`, such as `A.eq(True)`, were given in this order."""
         query = Query(self.vocabulary, (), answers)
-        self._check_order(query)
+        self.check_order(query)
         if query.given or query.given_axes:
             raise TypeError("collapse takes answers such as A.eq(True), which leave one state.")
         vector = self._amplitudes(list(query.asked), query.assigned)
@@ -159,10 +157,10 @@ class HilbertSpaceModel(ProbabilityModel):
         return vectors
 
     def outcomes(self, query: Query) -> Outcomes:
-        self._check_order(query)
+        self.check_order(query)
         return super().outcomes(query)
 
-    def _check_order(self, query: Query) -> None:
+    def check_order(self, query: Query) -> None:
         """Refuse a query that does not say in which order its incompatible variables are asked."""
         asked: dict[RandomVariable, int] = {}
         for term in [*query.evidence, *query.observed, *query.phi]:
@@ -184,15 +182,6 @@ class HilbertSpaceModel(ProbabilityModel):
 
     def is_valid(self) -> bool:
         return True  # the state and the projectors were checked when it was built
-
-    def batch(self, queries: Sequence[Query]) -> Batch:
-        # For fits: the same weights for many values of the arrays at once.
-        for query in queries:
-            self._check_order(query)
-        return projected(self.arrays(), queries)
-
-    def constraints(self) -> Constraints:
-        return Constraints([self.state * projection.conjugate(self.state)])
 
     def arrays(self) -> Sequence[Array]:
         return [self.state, *self._stacks]

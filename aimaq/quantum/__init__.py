@@ -17,10 +17,9 @@ Three functions do those steps: `QuantumModel.answer` in model.py, `Phases.measu
 and `born` in numerics/mean.py. The other files offer what can be done with the answer.
 """
 
-from importlib import import_module
 from typing import TYPE_CHECKING
 
-from aimaq.fitting.families.interference import InterferenceFamily
+from aimaq._support.lazy import on_first_use
 from aimaq.quantum.distribution import QuantumDistribution
 from aimaq.quantum.model import FixedAngleModel, QuantumFullJointModel
 from aimaq.quantum.network import QuantumBayesianNetwork
@@ -66,12 +65,14 @@ __all__ = [
 ]
 
 if TYPE_CHECKING:
+    from aimaq.fitting.families.interference import InterferenceFamily
     from aimaq.quantum.quantities.derivations import derive_total_probability, derive_union
-else:
-
-    def __getattr__(name):  # the derivations load sympy, so they wait until they are asked for
-        if name not in __all__:
-            raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
-        return getattr(import_module("aimaq.quantum.quantities.derivations"), name)
-
-    __dir__ = __all__.copy
+else:  # the derivations load sympy, and the family is part of aimaq.fitting
+    __getattr__, __dir__ = on_first_use(
+        globals(),
+        {
+            "InterferenceFamily": "aimaq.fitting.families.interference",
+            "derive_total_probability": "aimaq.quantum.quantities.derivations",
+            "derive_union": "aimaq.quantum.quantities.derivations",
+        },
+    )

@@ -22,8 +22,6 @@ from aimaq.core.proposition import Proposition
 from aimaq.core.query import Label, Query, Terms, Variables, posterior_evidence
 from aimaq.core.table import ProbabilityTable
 from aimaq.core.variable import RandomVariable
-from aimaq.fitting.families.batch import Batch, Constraints, constraints_of
-from aimaq.quantum.batch import batch_of
 from aimaq.quantum.distribution import QuantumDistribution
 from aimaq.quantum.phases import Fixed, PhaseKind, Phases, SharedPhases, WorldPhases
 from aimaq.quantum.quantities.angles import real_angles
@@ -80,9 +78,6 @@ class InterferingModel(ProbabilityModel[Answer, Distribution]):
             return np.zeros([variable.size for variable in free])
         table: Any = self.posterior_distribution(free, assigned)
         return np.asarray((table.subs({}) if hasattr(table, "paths") else table).values)
-
-    def constraints(self) -> Constraints:
-        return constraints_of(self.classical)
 
 
 class QuantumModel(InterferingModel[QuantumProbability, QuantumDistribution]):
@@ -160,9 +155,6 @@ class QuantumModel(InterferingModel[QuantumProbability, QuantumDistribution]):
         threshold = self.DEFAULT_ROUNDING_THRESHOLD
         return altered(self.classical, DEFAULT_ROUNDING_THRESHOLD=threshold).is_valid()
 
-    def batch(self, queries: Sequence[Query]) -> Batch:
-        return FixedAngleModel(self, {}, False, True).batch(queries)
-
     def arrays(self) -> Sequence[Array]:
         return self.classical.arrays()
 
@@ -180,8 +172,8 @@ class FixedAngleModel(InterferingModel[Number, ProbabilityTable]):
     def __init__(
         self, model: QuantumModel, fixed: Fixed, elsewhere_classical: bool, strict: bool
     ) -> None:
-        self.model, self._fixed = model, fixed
-        self._elsewhere_classical, self._strict = elsewhere_classical, strict
+        self.model, self.fixed = model, fixed
+        self.elsewhere_classical, self.strict = elsewhere_classical, strict
         self.classical, self.phases = model.classical, model.phases
         self.representation = model.representation
 
@@ -204,17 +196,17 @@ class FixedAngleModel(InterferingModel[Number, ProbabilityTable]):
 
     def angles_of(self, paths: Paths) -> Array | None:
         """The angles of a query's phases, or None if they were not given."""
-        return self.model.kind.angles_of(paths.blocks[0], self._fixed) if paths else np.zeros(0)
+        return self.model.kind.angles_of(paths.blocks[0], self.fixed) if paths else np.zeros(0)
 
     def _evaluated(self, result: QuantumExpectation | QuantumDistribution) -> Any:
         angles = self.angles_of(result.paths)
-        if angles is None and self._strict and not result.is_constant:
+        if angles is None and self.strict and not result.is_constant:
             raise AimaqError(
                 f"{result.label} depends on the phases of {result.paths}, which were not given. "
                 "Add them with with_angles, ask .model for the range that they allow, or ask "
                 ".classical for the value without interference."
             )
-        if angles is None and not (self._strict or self._elsewhere_classical):
+        if angles is None and not (self.strict or self.elsewhere_classical):
             return result
         if angles is None or not len(angles):
             return result.classical
@@ -226,12 +218,12 @@ class FixedAngleModel(InterferingModel[Number, ProbabilityTable]):
         self, angles: Any, elsewhere_classical: bool = False, *, strict: bool = False
     ) -> FixedAngleModel:
         """The model with more angles, or with others. See `QuantumModel.with_angles`."""
-        strict = strict or (self._strict and not elsewhere_classical)
+        strict = strict or (self.strict and not elsewhere_classical)
         more = self.model.with_angles(angles, elsewhere_classical, strict=strict)
-        fixed = dict(self._fixed)
-        for tables, new in more._fixed.items():
+        fixed = dict(self.fixed)
+        for tables, new in more.fixed.items():
             fixed[tables] = np.where(new == new, new, fixed.get(tables, new))
-        return altered(more, _fixed=fixed)
+        return altered(more, fixed=fixed)
 
     def state(self, angles: Any = None) -> QuantumState:
         """The superposition of all worlds, by default at the model's own angles."""
@@ -247,23 +239,15 @@ class FixedAngleModel(InterferingModel[Number, ProbabilityTable]):
         """The tables, if the model is a network."""
         return self.model.cpts  # type: ignore[attr-defined]
 
-    def batch(self, queries: Sequence[Query]) -> Batch:
-        # For fits, which make parameters of the phases that the queries need.
-        if any((angles != angles).any() for angles in self._fixed.values()):
-            raise AimaqError("Found angles for some worlds only, but a fit needs all or none.")
-        free = not self._elsewhere_classical
-        batch, fixed = batch_of(self.model.kind, queries, self._fixed, free)
-        return batch._replace(model=altered(self, _fixed=fixed, _strict=free))
-
     def arrays(self) -> Sequence[Array]:
-        return [*self._fixed.values(), *self.model.arrays()]
+        return [*self.fixed.values(), *self.model.arrays()]
 
     def with_arrays(self, arrays: Sequence[Array]) -> Self:
-        angles, model = arrays[: len(self._fixed)], arrays[len(self._fixed) :]
+        angles, model = arrays[: len(self.fixed)], arrays[len(self.fixed) :]
         for given in (array[array == array] for array in angles):
             real_angles(given, len(given))
-        fixed = dict(zip(self._fixed, angles, strict=True))
-        options = self._elsewhere_classical, self._strict
+        fixed = dict(zip(self.fixed, angles, strict=True))
+        options = self.elsewhere_classical, self.strict
         return type(self)(self.model.with_arrays(model), fixed, *options)
 
     def to_sheet(self) -> Sheet:

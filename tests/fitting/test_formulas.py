@@ -7,9 +7,9 @@ from pytest import approx
 from scipy.linalg import expm, expm_frechet
 
 from aimaq import AimaqError
-from aimaq._support.numbers.dual import Dual, evolved
+from aimaq._support.numbers.dual import Dual
+from aimaq._support.numbers.exponentials import evolved, transition_matrix
 from aimaq._support.numbers.formulas import Formulas
-from aimaq.dynamics.process import batch_transitions
 
 x, y = sympy.symbols("x y", real=True)
 POINTS = np.array([[0.3, 0.8], [0.7, 0.2]])
@@ -39,13 +39,13 @@ def test_values_and_derivatives_are_sympys(formula):
     for i, point in enumerate(POINTS):
         exact = [formula, formula.doit().diff(x), formula.doit().diff(y)]
         expected = [complex(f.subs({x: point[0], y: point[1]})) for f in exact]
-        assert [found.value[i], *found.slopes[:, i]] == approx(expected, rel=1e-11)
+        assert [found.value[i], *found.derivatives[:, i]] == approx(expected, rel=1e-11)
 
 
 def test_a_branch_that_is_not_taken_and_a_power_of_zero_do_no_harm():
     utility = sympy.Piecewise((x**y, x >= 0), (-((-x) ** y), True))
     found = evaluate(utility, [[0, 0.5], [-4, 0.5]])
-    assert found.value == approx([0, -2]) and found.slopes[1] == approx([0, -2 * np.log(4)])
+    assert found.value == approx([0, -2]) and found.derivatives[1] == approx([0, -2 * np.log(4)])
 
 
 def test_what_has_no_real_value_is_nan():
@@ -63,11 +63,13 @@ def test_an_unknown_function_is_refused(function):
 def test_matrix_exponentials_and_their_derivatives(scale):
     rates, change = np.random.default_rng(0).random((2, 4, 4))
     intensity = scale * (rates - np.diag(rates.sum(axis=0)))
-    found = batch_transitions(Dual(intensity[None], change[None, None]))
+    found = transition_matrix(Dual(intensity[None], change[None, None]))
     assert found.value[0] == approx(expm(intensity), rel=1e-10, abs=0)
-    assert found.slopes[0, 0] == approx(expm_frechet(intensity, change)[1], rel=1e-9)
+    assert found.derivatives[0, 0] == approx(expm_frechet(intensity, change)[1], rel=1e-9)
     # Each of its eigenvalues occurs twice.
     hamiltonian, change = scale * np.kron(np.eye(2), [[1, 2], [2, 0]]), change + change.T
     found = evolved(Dual(hamiltonian, change[None]), np.eye(4))
     value, slopes = expm_frechet(-1j * hamiltonian, -1j * change)
-    assert found.value == approx(value, abs=1e-10) and found.slopes[0] == approx(slopes, abs=1e-10)
+    assert found.value == approx(value, abs=1e-10) and found.derivatives[0] == approx(
+        slopes, abs=1e-10
+    )

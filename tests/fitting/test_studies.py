@@ -19,9 +19,9 @@ from aimaq.fitting import (
     fit,
     fit_each,
     likelihood_ratio_test,
-    symbolic,
 )
 from aimaq.fitting.comparison.validation import deal
+from aimaq.fitting.families import symbolic
 from aimaq.fitting.search.workers import progress
 
 A, B = RandomVariable("A"), RandomVariable("B")
@@ -92,7 +92,7 @@ def test_every_group_finds_the_best_of_its_many_peaks(shared):
         (fruit["apple"], {"shared": "p"}, "is for groups"),
         ({1: fruit["apple"], "1": fruit["lemon"]}, {}, "prints differently"),
         (fruit | {"lime": ObservedTable([0.5, 0.5], A)}, {}, "lack one"),
-        (fruit, {"bounds": {"p[apple]": (0.7, 0.2)}}, "from 0.7 to 1"),
+        (fruit, {"bounds": {"p[apple]": (0.7, 0.2)}}, "the lower one first"),
     ],
 )
 def test_bad_groups(data, options, message):

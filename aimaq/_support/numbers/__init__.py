@@ -7,7 +7,7 @@ import sys
 from collections.abc import Callable, Iterator, Mapping, Sequence, Set, ValuesView
 from decimal import Decimal
 from fractions import Fraction
-from functools import cache
+from functools import cache, partial
 from numbers import Complex, Integral, Real
 from typing import Any, TypeAlias
 
@@ -284,3 +284,13 @@ def generator(seed: int) -> np.random.Generator:
     if not (seed is None or isinstance(seed, np.random.Generator | np.random.SeedSequence)):
         check_count(seed, "seed", least=0)
     return np.random.default_rng(seed)
+
+
+def elementary(name: str, x: Any) -> Any:
+    """A function such as "exp": numpy's, or sympy's for a formula or an array of them."""
+    if is_sympy(x):
+        sympy = sys.modules["sympy"]
+        return sympy.exp(x) - 1 if name == "expm1" else getattr(sympy, name)(x)
+    if isinstance(x, np.ndarray) and x.dtype == object:
+        return each(partial(elementary, name), x)
+    return getattr(np, name)(float(x) if is_real(x) else x)

@@ -13,7 +13,7 @@ import numpy as np
 
 from aimaq._support.errors import AimaqError, listing
 from aimaq._support.numbers import Array, Expr
-from aimaq._support.numbers.dual import Dual, Operand, chain, finite, value_of, where
+from aimaq._support.numbers.dual import Dual, Operand, value_of
 from aimaq._support.tolerances import ROUNDING_THRESHOLD
 
 
@@ -24,7 +24,7 @@ class Formulas:
     >>> x = sympy.Symbol("x")
     >>> formulas = Formulas([np.array([x**2, 1 - x**2])])
     >>> (squares,) = formulas({"x": Dual.of_points(np.array([[0.5]]))[:, 0]}, (1,), parameters=1)
-    >>> squares.value, squares.slopes
+    >>> squares.value, squares.derivatives
     (array([[0.25, 0.75]]), array([[[ 1., -1.]]]))
     """
 
@@ -67,17 +67,14 @@ class Formulas:
     def __call__(
         self, values: Mapping[str, Operand], batch: tuple[int, ...], parameters: int
     ) -> list[Dual]:
-        """The arrays for `values` by name, which broadcast to the shape `batch`.
+        """The arrays, with their derivatives. What has no real value is NaN.
 
-        Each gets one axis in front for the whole batch. What has no real value is NaN.
+        Args:
+            values: each symbol's value by name. They broadcast to the shape `batch`.
+            batch: it becomes one axis in front of each array.
+            parameters: how many derivatives the values have.
         """
-        results: list[Any] = []
-        with np.errstate(all="ignore"):
-            for kind, what in self._steps:
-                if kind in _OPERATIONS:
-                    results.append(_OPERATIONS[kind](*[results[step] for step in what]))
-                else:
-                    results.append(values[what] if kind == "name" else what)
+        results = self._results(values)
         arrays = []
         for fixed, varying in self._outputs:
             entries = [(place, results[step]) for place, step in varying]
@@ -89,9 +86,19 @@ class Formulas:
             for place, entry in entries:
                 array.value[..., place] = value_of(entry)
                 if isinstance(entry, Dual):
-                    array.slopes[..., place] = entry.slopes
+                    array.derivatives[..., place] = entry.derivatives
             arrays.append(array.reshape(math.prod(batch), *fixed.shape))
         return arrays
+
+    def _results(self, values: Mapping[str, Operand]) -> list[Any]:
+        results: list[Any] = []
+        with np.errstate(all="ignore"):
+            for kind, what in self._steps:
+                if kind in _OPERATIONS:
+                    results.append(_OPERATIONS[kind](*[results[step] for step in what]))
+                else:
+                    results.append(values[what] if kind == "name" else what)
+        return results
 
 
 def adds_up_to_one(row: Array) -> bool:
@@ -108,94 +115,72 @@ def _numeric(array: Array) -> Array:
     return values if values.imag.any() else values.real
 
 
-def _apply(
-    function: Callable[[Any], Any], derivative: Callable[[Any, Any], Any], x: Operand
-) -> Operand:
-    y = function(value_of(x))
-    return chain(y, (x, finite(derivative(x.value, y)))) if isinstance(x, Dual) else y
+def _piecewise(*pairs: tuple[Operand, Array]) -> Operand:
+    result: Operand = np.nan
+    for value, condition in pairs[::-1]:
+        result = value if condition.all() else np.where(condition, value, result)
+    return result
 
 
-def _special(name: str, x: Array) -> Any:
+def _special(name: str, x: Operand) -> Any:
     import scipy.special
 
     return getattr(scipy.special, name)(x)
 
 
-def _linear(function: Callable[[Any], Any], x: Operand) -> Operand:
-    return x.linear(function) if isinstance(x, Dual) else function(x)
+def _gamma(x: Operand) -> Any:
+    return _special("gammasgn", x) * np.exp(_special("gammaln", x))
 
 
-def _size(z: Operand) -> Operand:
-    return _linear(np.real, _apply(np.abs, lambda x, y: np.conj(x) / y, z))
+def _folded(function: Callable[[Any, Any], Any]) -> Callable[..., Any]:
+    return lambda *parts: reduce(function, parts)
 
 
-def _extreme(beats: Callable[[Any, Any], Any], *parts: Any) -> Any:
-    def better(a: Any, b: Any) -> Any:
-        return where(beats(value_of(a), value_of(b)) | np.isnan(value_of(a)), a, b)
-
-    return reduce(better, parts)
-
-
-def _piecewise(*pairs: tuple[Operand, Array]) -> Operand:
-    result: Operand = np.nan
-    for value, condition in pairs[::-1]:
-        result = value if condition.all() else where(condition, value, result)
-    return result
-
-
-def _flat(function: Callable[..., Any], *parts: Operand) -> Any:
-    """A function that only jumps, such as a comparison."""
-    return function(*map(value_of, parts))
-
-
-# sympy's name, the function y(x), and its derivative in terms of x and y.
-_SMOOTH: dict[str, tuple[Callable[[Any], Any], Callable[[Any, Any], Any]]] = {
-    "exp": (np.exp, lambda x, y: y),
-    "log": (np.log, lambda x, y: 1 / x),
-    "sin": (np.sin, lambda x, y: np.cos(x)),
-    "cos": (np.cos, lambda x, y: -np.sin(x)),
-    "tan": (np.tan, lambda x, y: 1 + y**2),
-    "cot": (lambda x: 1 / np.tan(x), lambda x, y: -1 - y**2),
-    "asin": (np.arcsin, lambda x, y: (1 - x**2) ** -0.5),
-    "acos": (np.arccos, lambda x, y: -((1 - x**2) ** -0.5)),
-    "atan": (np.arctan, lambda x, y: 1 / (1 + x**2)),
-    "sinh": (np.sinh, lambda x, y: np.cosh(x)),
-    "cosh": (np.cosh, lambda x, y: np.sinh(x)),
-    "tanh": (np.tanh, lambda x, y: 1 - y**2),
-    "asinh": (np.arcsinh, lambda x, y: (1 + x**2) ** -0.5),
-    "atanh": (np.arctanh, lambda x, y: 1 / (1 - x**2)),
-    "erf": (partial(_special, "erf"), lambda x, y: 2 * np.exp(-(x**2)) / math.sqrt(math.pi)),
-    "erfc": (partial(_special, "erfc"), lambda x, y: -2 * np.exp(-(x**2)) / math.sqrt(math.pi)),
-    "gamma": (partial(_special, "gamma"), lambda x, y: y * _special("digamma", x)),
-}
+# By sympy's names. Each takes arrays or `Dual`s.
 _FUNCTIONS: dict[str, Callable[..., Any]] = {
-    **{name: partial(_apply, *pair) for name, pair in _SMOOTH.items()},
-    "Abs": _size,
-    "re": partial(_linear, np.real),
-    "im": partial(_linear, np.imag),
-    "conjugate": partial(_linear, np.conj),
-    "sign": partial(_flat, np.sign),
-    "floor": partial(_flat, np.floor),
-    "ceiling": partial(_flat, np.ceil),
+    "exp": np.exp,
+    "log": np.log,
+    "sin": np.sin,
+    "cos": np.cos,
+    "tan": np.tan,
+    "cot": lambda x: 1 / np.tan(x),
+    "asin": np.arcsin,
+    "acos": np.arccos,
+    "atan": np.arctan,
+    "sinh": np.sinh,
+    "cosh": np.cosh,
+    "tanh": np.tanh,
+    "asinh": np.arcsinh,
+    "atanh": np.arctanh,
+    "erf": partial(_special, "erf"),
+    "erfc": partial(_special, "erfc"),
+    "gamma": _gamma,
+    "Abs": np.abs,
+    "re": np.real,
+    "im": np.imag,
+    "conjugate": np.conj,
+    "sign": np.sign,
+    "floor": np.floor,
+    "ceiling": np.ceil,
 }
 _OPERATIONS: dict[str, Callable[..., Any]] = {
     **_FUNCTIONS,
-    "Add": lambda *parts: reduce(operator.add, parts),
-    "Mul": lambda *parts: reduce(operator.mul, parts),
+    "Add": _folded(operator.add),
+    "Mul": _folded(operator.mul),
     "Pow": operator.pow,
-    "Min": partial(_extreme, operator.le),
-    "Max": partial(_extreme, operator.ge),
-    "Heaviside": partial(_flat, np.heaviside),
+    "Min": _folded(np.minimum),
+    "Max": _folded(np.maximum),
+    "Heaviside": np.heaviside,
     "Piecewise": _piecewise,
     "ExprCondPair": lambda value, condition: (value, condition),
-    "Equality": partial(_flat, np.equal),
-    "Unequality": partial(_flat, np.not_equal),
-    "LessThan": partial(_flat, np.less_equal),
-    "StrictLessThan": partial(_flat, np.less),
-    "GreaterThan": partial(_flat, np.greater_equal),
-    "StrictGreaterThan": partial(_flat, np.greater),
-    "And": lambda *parts: reduce(np.logical_and, parts),
-    "Or": lambda *parts: reduce(np.logical_or, parts),
+    "Equality": np.equal,
+    "Unequality": np.not_equal,
+    "LessThan": np.less_equal,
+    "StrictLessThan": np.less,
+    "GreaterThan": np.greater_equal,
+    "StrictGreaterThan": np.greater,
+    "And": _folded(np.logical_and),
+    "Or": _folded(np.logical_or),
     "Not": np.logical_not,
     "ITE": np.where,
 }

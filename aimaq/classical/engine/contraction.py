@@ -1,6 +1,9 @@
 """A network's graph, contracted with other numbers in place of its probabilities."""
 
+import math
 from collections.abc import Sequence
+from itertools import accumulate, pairwise
+from typing import Any
 
 from aimaq._support.numbers import Array
 from aimaq.classical.engine.inference import Engine
@@ -10,10 +13,13 @@ from aimaq.core.variable import RandomVariable
 
 
 class Contraction:
-    """A `plan` to multiply all the tables at the `assigned` values, and sum out all but `keep`.
+    """A `plan` to multiply the tables at the `assigned` values, and sum out all but `keep`.
 
-    With `twins`, the plan takes every table twice. The second set has its own copy of those
-    variables, and shares the others with the first.
+    Args:
+        twins: with these, the plan takes every table twice. The second set has its own copy of
+            these variables, and shares the others with the first.
+        among: the variables whose tables take part, in the order that they will be given. By
+            default all do.
     """
 
     def __init__(
@@ -22,25 +28,34 @@ class Contraction:
         keep: Sequence[RandomVariable],
         assigned: World,
         twins: Sequence[RandomVariable] | None = None,
+        among: Sequence[RandomVariable] | None = None,
     ) -> None:
-        self._engine, self._fixed, kept = engine, engine.fixed(assigned), engine.coded(keep)
-        scopes, sizes = engine.cut(engine.scopes.values(), self._fixed), engine.sizes
+        self._fixed = engine.fixed(assigned)
+        nodes = engine.tables if among is None else engine.coded(among)
+        self._scopes = [engine.scopes[node] for node in nodes]
+        self._shapes = [engine.tables[node].shape for node in nodes]
+        kept, sizes = engine.varying(engine.coded(keep)), engine.sizes
+        scopes = engine.cut(self._scopes, self._fixed)
         if twins is None:
-            self.plan = best_plan(scopes, engine.varying(kept), sizes, engine.ranks)
+            self.plan = best_plan(scopes, kept, sizes, engine.ranks)
         else:
             twin = {node: code(len(sizes) + i) for i, node in enumerate(engine.coded(twins))}
             sizes = sizes | {copy: sizes[node] for node, copy in twin.items()}
             rename = str.maketrans(twin)
             doubled = scopes + [scope.translate(rename) for scope in scopes]
-            self.plan = best_plan(doubled, engine.varying(kept), sizes)
+            self.plan = best_plan(doubled, kept, sizes)
 
     def split(self, entries: Array) -> list[Array]:
         """Each table's part of the last axis of `entries`, as a view at the assigned values."""
-        engine, fixed, batch = self._engine, self._fixed, entries.shape[:-1]
-        tables, start = [], 0
-        unobserved = fixed.keys().isdisjoint
-        for node, table in engine.tables.items():
-            part = entries[..., start : start + table.size].reshape(batch + table.shape)
-            scope, start = engine.scopes[node], start + table.size
-            tables.append(part if unobserved(scope) else at(part, "*" * len(batch) + scope, fixed))
-        return tables
+        ends = pairwise([0, *accumulate(map(math.prod, self._shapes))])
+        return self.at_evidence([entries[..., a:b] for a, b in ends], entries.shape[:-1])
+
+    def at_evidence(self, tables: Sequence[Any], batch: tuple[int, ...]) -> list[Any]:
+        """The `tables` as the plan takes them. Each has the axes of the `batch` in front."""
+        parts, unobserved = [], self._fixed.keys().isdisjoint
+        for table, scope, shape in zip(tables, self._scopes, self._shapes, strict=True):
+            part = table.reshape(batch + shape)
+            parts.append(
+                part if unobserved(scope) else at(part, "*" * len(batch) + scope, self._fixed)
+            )
+        return parts

@@ -203,7 +203,8 @@ class Plan:
         `rescale` sees each step with its tables, and gives a factor for its result.
         """
         axes = [0, *(axis + 1 for axis in self._axes)] if batch else self._axes
-        return np.asarray(self._forward(tables, ring, rescale, batch, None)[-1]).transpose(axes)
+        result = self._forward(tables, ring, rescale, batch, None)[-1]
+        return result.transpose(axes) if axes else np.asarray(result)
 
     def record(
         self,

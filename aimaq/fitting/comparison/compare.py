@@ -10,10 +10,10 @@ from aimaq._support.display import Sheet, Tabular
 from aimaq._support.errors import AimaqError, listing
 from aimaq._support.immutable import Immutable
 from aimaq.fitting.comparison.validation import deal, held_out
-from aimaq.fitting.estimation import Fittable, Hypothesis, Names, names_of
+from aimaq.fitting.estimation import Fittable, Hypothesis
+from aimaq.fitting.families.options import Bounds, Names, Values, by_name, names_of
 from aimaq.fitting.families.symbolic import SymbolicFamily
 from aimaq.fitting.result import FitResult
-from aimaq.fitting.search.parameters import Bounds, Values, by_name
 from aimaq.fitting.search.problem import Data, Groups, as_groups
 from aimaq.fitting.search.workers import Workers
 
@@ -110,7 +110,7 @@ class Comparison(Immutable, Tabular, Mapping[str, FitResult]):
         for name, result in self.items():
             score = self._held_out.get(name, 0)
             surprise = ["It gave probability 0 to an answer that was held out."] * math.isinf(score)
-            for caution in result._cautions() + surprise + [_UNSCORED] * math.isnan(score):
+            for caution in result.cautions() + surprise + [_UNSCORED] * math.isnan(score):
                 subjects.setdefault(caution, []).append(str(name))
         notes = [f"{', '.join(names)}: {caution}" for caution, names in subjects.items()]
         header = ["Family", *(_COLUMNS[column][0] for column in columns)]
@@ -162,7 +162,7 @@ def compare(
         )
         results[name] = hypothesis.fit(groups, starts, seed, workers, shown=True)
         if hands is not None:
-            scores[name] = held_out(results[name]._problem, hands, starts, seed, workers)
+            scores[name] = held_out(results[name].inference.problem, hands, starts, seed, workers)
     return Comparison(results, scores)
 
 

@@ -9,7 +9,8 @@ from aimaq._support.errors import AimaqError, check_count, check_size
 from aimaq._support.numbers import Array, generator
 from aimaq.classical.engine.graph import closure
 from aimaq.core.variable import RandomVariable
-from aimaq.data.observed import ObservedTable, of_one_joint
+from aimaq.data.observed import ObservedTable
+from aimaq.fitting.comparison.marginals import of_one_joint
 from aimaq.fitting.uncertainty.inference import check_level
 
 SCORES = np.array([[1, -1, -1, 1], [1, 1, -1, -1], [1, -1, 1, -1]]).T  # XY, X and Y in each cell

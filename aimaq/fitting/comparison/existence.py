@@ -15,7 +15,8 @@ from aimaq.core.axes import check_distinct
 from aimaq.core.proposition import scope_of
 from aimaq.core.table import ProbabilityTable
 from aimaq.core.worlds import Grid
-from aimaq.data.observed import ObservedTable, of_one_joint
+from aimaq.data.observed import ObservedTable
+from aimaq.fitting.comparison.marginals import of_one_joint
 
 MAX_ENTRIES = 2**21  # worlds times tables
 FEASIBLE = 1e-10  # the least that HiGHS accepts, and well below the ROUNDING_THRESHOLD

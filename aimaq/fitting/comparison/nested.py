@@ -84,12 +84,12 @@ def _identity(table: ObservedTable) -> tuple[Any, ...]:
 def _holds(full: FitResult, counts: Array, known: dict[str, float]) -> bool:
     """Whether the full family can fit these expected `counts` exactly."""
     problem, layout, own = (
-        full._problem.with_counts(counts),
-        full._problem.parameters,
+        full.inference.problem.with_counts(counts),
+        full.inference.problem.parameters,
         full.parameters,
     )
     names = ((layout.names[k], layout.plain_names[k]) for k in layout.free)
     hint = np.array([known.get(name, known.get(plain, own[name])) for name, plain in names])
     hint = hint.clip(layout.low, layout.high)
-    tries = (search(problem, starts, hint=hint) for starts in (1, None))
-    return any(2 * counts.sum() * found.divergence < NEGLIGIBLE_G2 for found in tries)
+    tries = (search(problem, starts, hints=hint[None]) for starts in (1, None))
+    return any(2 * counts.sum() * found.loss < NEGLIGIBLE_G2 for found in tries)

@@ -9,7 +9,8 @@ from aimaq._support.errors import AimaqError, check_size
 from aimaq._support.numbers import Array
 from aimaq.core.variable import RandomVariable
 from aimaq.core.worlds import Grid
-from aimaq.data.observed import ObservedTable, of_one_joint
+from aimaq.data.observed import ObservedTable
+from aimaq.fitting.comparison.marginals import of_one_joint
 from aimaq.fitting.comparison.nested import LikelihoodRatioTest
 
 # An empty cell may need some probability. It is given these counts in turn, which fade to nothing.

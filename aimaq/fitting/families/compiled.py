@@ -9,22 +9,21 @@ import numpy as np
 from aimaq._support import numbers
 from aimaq._support.errors import AimaqError
 from aimaq._support.numbers import Array, Expr
-from aimaq._support.numbers.cells import cells_in, shape_of
-from aimaq._support.numbers.dual import Dual, Operand, concatenate
+from aimaq._support.numbers.cells import shape_of
+from aimaq._support.numbers.dual import Dual, Operand
 from aimaq._support.numbers.formulas import Formulas
 from aimaq._support.numbers.substitution import substitute
-from aimaq.classical.network import BayesianNetwork
 from aimaq.core.axes import shaped
 from aimaq.core.model import ProbabilityModel
 from aimaq.core.proposition import Proposition
 from aimaq.core.query import Query
 from aimaq.core.variable import RandomVariable
 from aimaq.data.observed import ObservedTable
-from aimaq.fitting.batch_network import eliminated
-from aimaq.fitting.families.batch import Batch, Batchable, Constraints, constraints_of
-from aimaq.fitting.families.ranges import Range, Ranges
+from aimaq.fitting.batches.batch import side_by_side
+from aimaq.fitting.batches.theories import batch_of, requirements_of
+from aimaq.fitting.families.options import Range
+from aimaq.fitting.families.ranges import Ranges
 
-MAX_OUTCOMES = 2**12  # a network's query with more is left to its engine, which need not list them
 ROUNDED_ZERO = 1e-14  # how far below 0 rounding can take 1 - p - q
 
 
@@ -49,7 +48,7 @@ class CompiledModel:
     Attributes:
         symbols, ranges: all the model's symbols, and the parameters among them.
         cells, needs: for each context, its columns, and the names that its formulas hold.
-        is_box: whether the limits of the parameters alone keep its `margins`.
+        is_box: whether the limits of the parameters alone keep its `slack` at 0 or more.
         size: about how many numbers it computes for one member of a batch.
     """
 
@@ -62,19 +61,19 @@ class CompiledModel:
     ) -> None:
         contexts = sorted(contexts, key=str)
         queries = [context.query(model) for context in contexts]
-        batch, constraints = _as_batch(model, queries)
+        batch, requirements = batch_of(model, queries), requirements_of(model, queries)
         model, stated = batch.model or model, {**(batch.bounds or {}), **stated}
-        everything = [*batch.arrays, *constraints.distributions, *constraints.nonnegative]
+        everything = [*batch.arrays, *requirements.distributions, *requirements.nonnegative]
         self.symbols = model.free_symbols | Formulas(everything).symbols
         _check_names(self.symbols)
         if self.symbols != model.free_symbols:
             model = _WithValues(model, {symbol: symbol for symbol in self.symbols})
-        self._model, self.ranges = model, Ranges(self.symbols, constraints, given, stated)
+        self._model, self.ranges = model, Ranges(self.symbols, requirements, given, stated)
         derived = self.ranges.derived
         arrays = [substitute(array, derived) if derived else array for array in batch.arrays]
         self._formulas = Formulas(arrays)
-        self._weights, self._margins = batch.weights, batch.margins
-        self.is_box = self.ranges.is_box and not batch.margins
+        self._weights, self._slack = batch.weights, batch.slack
+        self.is_box = self.ranges.is_box and not batch.slack
         self.size = self._formulas.size + self.ranges.checks.size + batch.work
         self.needs: dict[Context, set[str]] = {}
         self.cells: dict[Context, range] = {}
@@ -91,16 +90,14 @@ class CompiledModel:
         """A row of cells for each member of the batch. The arguments are those of `Formulas`."""
         with np.errstate(all="ignore"):
             parts = self._weights(self._formulas(values, batch, parameters))
-        return concatenate(parts).linear(np.real)
+        return side_by_side(parts).real
 
-    def margins(
-        self, values: Mapping[str, Operand], batch: tuple[int, ...], parameters: int
-    ) -> Dual:
+    def slack(self, values: Mapping[str, Operand], batch: tuple[int, ...], parameters: int) -> Dual:
         """Likewise, a row of numbers that are negative where there is no model."""
         parts = self.ranges.checks(values, batch, parameters)[:1]
-        if self._margins:
-            parts += self._margins(self._formulas(values, batch, parameters))
-        return concatenate(parts).linear(np.real)
+        if self._slack:
+            parts += self._slack(self._formulas(values, batch, parameters))
+        return side_by_side(parts).real
 
     def at(self, values: Mapping[str, float]) -> ProbabilityModel:
         """The model with these values for its parameters."""
@@ -110,24 +107,6 @@ class CompiledModel:
         point |= {symbol: x.xreplace(point) for symbol, x in self.ranges.derived.items()}
         arrays = (substitute(array, point) for array in self._model.arrays())
         return self._model.with_arrays(list(map(_without_noise, arrays)))
-
-
-def _as_batch(model: ProbabilityModel, queries: Sequence[Query]) -> tuple[Batch, Constraints]:
-    """The model's own batch, or else the formulas of its `weights`."""
-    # A subclass may have replaced the weights that its parent's batch stands for.
-    first = next(vars(c) for c in type(model).__mro__ if vars(c).keys() & {"batch", "weights"})
-    if "batch" in first and isinstance(model, Batchable):
-        return model.batch(queries), model.constraints()
-    free = ([v for v in query.asked if v not in query.assigned] for query in queries)
-    if isinstance(model, BayesianNetwork) and all(cells_in(x) <= MAX_OUTCOMES for x in free):
-        return eliminated(model, queries), constraints_of(model)
-    cells = [_cells(model, query) for query in queries]
-    return Batch(cells, list, [[i] for i in range(len(cells))]), constraints_of(model, queries)
-
-
-def _cells(model: ProbabilityModel, query: Query) -> Array:
-    """The numerators of P(a and e) / P(e), which are left as they are, since tidying is slow."""
-    return np.asarray(model.outcomes(query).total(query.given, by=query.axes).values).ravel()
 
 
 def _check_names(symbols: Set[Expr]) -> None:

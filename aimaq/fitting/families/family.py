@@ -15,11 +15,17 @@ from aimaq._support.display import html_text
 from aimaq._support.errors import AimaqError, listing
 from aimaq._support.immutable import Immutable
 from aimaq._support.numbers import Array
+from aimaq._support.numbers.dual import Dual
 from aimaq.core.model import ProbabilityModel
 from aimaq.data.observed import ObservedTable
 
-Slopes = Callable[[Array], Array]
-Predictor = Callable[[Array], tuple[Array, Slopes]]
+Jacobian = Callable[[Array], Array]
+"""From the numbers of some points to their derivatives, with the axes (point, cell, parameter).
+
+It is a function so that a search pays only for the points that it moves to.
+"""
+Predictor = Callable[[Array], tuple[Array, Jacobian]]
+"""From points with the shape (points, parameters) to values with the shape (points, cells)."""
 
 STEP = 1e-5  # of a central difference, whose error is then near 1e-10
 
@@ -70,8 +76,11 @@ class Family(Immutable, ABC):
         """One form for all the parameters that make the same model, such as an angle mod 2 pi."""
         return point
 
-    def walls(self, tables: Sequence[ObservedTable]) -> Predictor | None:
-        """Limits that are no `bounds`, such as 1 - p - q: a `predictor` of what must be >= 0."""
+    def constraints(self, tables: Sequence[ObservedTable]) -> Predictor | None:
+        """Limits that are no `bounds`, as a `predictor` of their slack, which must be 0 or more.
+
+        For p + q <= 1, the slack is 1 - p - q.
+        """
         return None
 
     def predictor(self, tables: Sequence[ObservedTable]) -> Predictor:
@@ -120,8 +129,8 @@ class Family(Immutable, ABC):
 
 def by_differences(
     predict: Callable[[Array], Array], limits: Array, points: Array
-) -> tuple[Array, Slopes]:
-    """A `predictor` from a function without derivatives, which is NaN where it has no value."""
+) -> tuple[Array, Jacobian]:
+    """A `predictor` by central differences, from a function that is NaN where it has no value."""
     weights, n = predict(points), points.shape[1]
 
     def side(rows: Array, sign: int) -> tuple[Array, Array]:
@@ -133,8 +142,13 @@ def by_differences(
         stuck = np.isnan(there.sum(axis=2))
         return np.where(stuck, start, moved), np.where(stuck[..., None], weights[rows, None], there)
 
-    def slopes(rows: Array) -> Array:
+    def jacobian(rows: Array) -> Array:
         (x0, y0), (x1, y1) = side(rows, -1), side(rows, +1)
         return np.asarray(((y1 - y0) / np.where(x1 > x0, x1 - x0, 1)[..., None]).mT)
 
-    return weights, slopes
+    return weights, jacobian
+
+
+def with_jacobian(rows: Dual) -> tuple[Array, Jacobian]:
+    """What a `predictor` returns, from a `Dual` with a row for each point."""
+    return rows.value, lambda chosen: rows.derivatives.transpose(1, 2, 0)[chosen]

@@ -17,17 +17,18 @@ from aimaq.core.query import variables_of
 from aimaq.core.variable import RandomVariable
 from aimaq.core.worlds import Grid
 from aimaq.data.observed import ObservedTable
-from aimaq.fitting.families.family import Family, Predictor, Slopes
+from aimaq.fitting.families.family import Family, Jacobian, Predictor
+from aimaq.fitting.families.unitary import Spectrum, Unitary
 from aimaq.hilbert.model import HilbertSpaceModel
 from aimaq.hilbert.projection import onto_columns
-from aimaq.hilbert.rotation import Rotation, Spectrum, Turn
+from aimaq.hilbert.rotation import Rotation
 
 SAME_PARAMETER = 1e-3  # a fit leaves a parameter that should be 0 nearer than this
 MAX_DIMENSION = 256
 MAX_PARAMETERS = 2**12
 
 
-class Question(NamedTuple):
+class _Question(NamedTuple):
     """One place in the sequences of answers, and what each outcome projects onto there."""
 
     masks: Array
@@ -69,21 +70,21 @@ class HilbertFamily(Family):
         names += [] if real else [f"Im {name}" for name in names]
         self._n_state = len(names)
         self._answers = {variable: space.cells([variable]).ravel() for variable in self.base}
-        self._turns: dict[RandomVariable, list[Turn]] = {}
+        self._parts: dict[RandomVariable, list[Unitary]] = {}
         self._untouched: dict[RandomVariable, Array] = {}
         for variable, rotation in self._rotated.items():
             if not isinstance(rotation, Rotation):
                 raise TypeError(f"Expected a Rotation for {variable}, but found {rotation!r}.")
             self._answers[variable] = rotation.answers(variable, space)
             rest = space.cells([v for v in self.base if v not in rotation.factors]).ravel()
-            self._untouched[variable], self._turns[variable] = rest[:, None] == rest, []
+            self._untouched[variable], self._parts[variable] = rest[:, None] == rest, []
             for factors in (
                 [rotation.factors] if rotation.entangling else [(f,) for f in rotation.factors]
             ):
                 label = f"{variable}: {' x '.join(map(str, factors))}"
-                turn = Turn(label, factors, space, len(names), real, rotation.orthogonal)
-                self._turns[variable].append(turn)
-                names += turn.names
+                part = Unitary(label, factors, space, len(names), real, rotation.orthogonal)
+                self._parts[variable].append(part)
+                names += part.names
                 check_size(
                     len(names),
                     "This family",
@@ -105,21 +106,23 @@ class HilbertFamily(Family):
 
         A base variable's values may each take any phase, and everything may be conjugated.
         """
-        turns = [turn for turns in self._turns.values() for turn in turns]
+        parts = [part for parts in self._parts.values() for part in parts]
         (state,) = self._states(point[None])
         state = state * np.sign(state[0].real or 1) / np.linalg.norm(state)
-        only_signs = self.real or any(turn.orthogonal for turn in turns)
+        only_signs = self.real or any(part.orthogonal for part in parts)
         phases, stride = np.ones(self.dimension, complex), self.dimension
         for variable in self.base:
-            own = state[: stride : (stride := stride // variable.size)]
+            # The amplitudes of its values, with every other variable at its first value.
+            own = state[: stride : stride // variable.size]
+            stride //= variable.size
             choice = np.where(own.real < 0, -1, 1) if only_signs else np.exp(-1j * np.angle(own))
             phases *= choice[self._answers[variable]]
         rest = (state * phases)[1:] / (1 + state[0].real)
         forms = []
         for sign in (1, -1):
-            parts = [rest.real, sign * rest.imag[: 0 if self.real else None]]
-            parts += [turn.canonical(point, phases, conjugated=sign < 0) for turn in turns]
-            forms.append(np.concatenate(parts))
+            form = [rest.real, sign * rest.imag[: 0 if self.real else None]]
+            form += [part.canonical(point, phases, conjugated=sign < 0) for part in parts]
+            forms.append(np.concatenate(form))
         differ = np.flatnonzero(abs(forms[0] - forms[1]) > SAME_PARAMETER)
         return forms[int(len(differ) > 0 and forms[0][differ[0]] < forms[1][differ[0]])]
 
@@ -138,15 +141,15 @@ class HilbertFamily(Family):
         rest = flat if self.real else flat[:, :n] + 1j * flat[:, n:]
         return np.column_stack([1 - (flat**2).sum(axis=1), 2 * rest]).astype(complex)
 
-    def _spectra(self, points: Array) -> dict[Turn, Spectrum]:
-        return {turn: turn.spectrum(points) for turns in self._turns.values() for turn in turns}
+    def _spectra(self, points: Array) -> dict[Unitary, Spectrum]:
+        return {part: part.spectrum(points) for parts in self._parts.values() for part in parts}
 
-    def _unitaries(self, spectra: Mapping[Turn, Spectrum]) -> dict[RandomVariable, Array]:
+    def _unitaries(self, spectra: Mapping[Unitary, Spectrum]) -> dict[RandomVariable, Array]:
         return {
             variable: math.prod(
-                (turn.unitary(spectra[turn]) for turn in turns), start=self._untouched[variable]
+                (part.matrix(spectra[part]) for part in parts), start=self._untouched[variable]
             )
-            for variable, turns in self._turns.items()
+            for variable, parts in self._parts.items()
         }
 
     def predictor(self, tables: Sequence[ObservedTable]) -> Predictor:
@@ -162,36 +165,30 @@ class HilbertFamily(Family):
         asked = np.full(masks.shape[:2], -1)
         start = 0
         for query, grid, cells in contexts:
-            span = slice(start, start := start + cells.shape[1])
+            span = slice(start, start + cells.shape[1])
+            start = span.stop
             for place, variable in enumerate(query.asked):
                 masks[place, span] = (
                     grid.cells([variable]).reshape(-1, 1) == self._answers[variable.original]
                 )
                 asked[place, span] = model.vocabulary.places[variable.original]
-        questions = [
-            Question(
-                mask,
-                {
-                    v: rows
-                    for v in self._turns
-                    if len(rows := np.flatnonzero(who == model.vocabulary.places[v]))
-                },
-            )
-            for mask, who in zip(masks, asked, strict=True)
-        ]
+        questions = []
+        for mask, who in zip(masks, asked, strict=True):
+            rows = {v: np.flatnonzero(who == model.vocabulary.places[v]) for v in self._parts}
+            questions.append(_Question(mask, {v: own for v, own in rows.items() if len(own)}))
         one_to_one = np.array_equal(membership, np.eye(len(membership)))
         return partial(self._predict, membership, one_to_one, questions)
 
     def _predict(
-        self, membership: Array, one_to_one: bool, questions: Sequence[Question], points: Array
-    ) -> tuple[Array, Slopes]:
+        self, membership: Array, one_to_one: bool, questions: Sequence[_Question], points: Array
+    ) -> tuple[Array, Jacobian]:
         spectra = self._spectra(points)
         unitaries = self._unitaries(spectra)
         kets = [self._states(points)[:, None].repeat(membership.shape[1], axis=1)]
         for question in questions:
             kets.append(_project(question, unitaries, kets[-1]))
 
-        def slopes(rows: Array) -> Array:
+        def jacobian(rows: Array) -> Array:
             """Go back through the questions. A projector changes by its commutator with dU U^-1."""
             chosen = {variable: unitary[rows] for variable, unitary in unitaries.items()}
             result = np.zeros((len(rows), membership.shape[1], points.shape[1]))
@@ -201,9 +198,9 @@ class HilbertFamily(Family):
                 for variable, outcomes in question.rows.items():
                     bras = np.stack([bra[:, outcomes], -projected[:, outcomes]], axis=2)
                     pair = np.stack([after[:, outcomes], before[:, outcomes]], axis=2)
-                    for turn in self._turns[variable]:
-                        spectrum = Spectrum(*(part[rows] for part in spectra[turn]))
-                        result[:, outcomes, turn.places] += turn.slopes(spectrum, bras, pair)
+                    for part in self._parts[variable]:
+                        spectrum = Spectrum(*(array[rows] for array in spectra[part]))
+                        result[:, outcomes, part.places] += part.jacobian(spectrum, bras, pair)
                 bra, after = projected, before
             rest = (
                 bra[..., 1:].real
@@ -215,11 +212,11 @@ class HilbertFamily(Family):
             )
             return result if one_to_one else np.asarray(membership @ result)
 
-        return (kets[-1].real ** 2 + kets[-1].imag ** 2).sum(axis=2) @ membership.T, slopes
+        return (kets[-1].real ** 2 + kets[-1].imag ** 2).sum(axis=2) @ membership.T, jacobian
 
 
 def _project(
-    question: Question, unitaries: Mapping[RandomVariable, Array], vectors: Array
+    question: _Question, unitaries: Mapping[RandomVariable, Array], vectors: Array
 ) -> Array:
     result = vectors * question.masks
     for variable, rows in question.rows.items():

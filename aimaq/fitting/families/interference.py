@@ -6,7 +6,7 @@ import math
 from collections.abc import Iterable, Sequence
 from functools import cached_property, partial
 from itertools import combinations
-from typing import Any, Literal, Self
+from typing import Any, Literal, NamedTuple, Self
 
 import numpy as np
 
@@ -20,31 +20,25 @@ from aimaq.core.query import Query
 from aimaq.core.variable import RandomVariable
 from aimaq.core.worlds import Grid
 from aimaq.data.observed import ObservedTable
-from aimaq.fitting.families.family import Family, Predictor, Slopes
+from aimaq.fitting.families.family import Family, Jacobian, Predictor
 from aimaq.fitting.families.joint import JointFamily
 from aimaq.quantum.model import FixedAngleModel, QuantumFullJointModel
 from aimaq.quantum.phases import Fixed, WorldPhases
-from aimaq.quantum.quantities.paths import Paths
 
 Hidden = tuple[RandomVariable, ...]
 
 MAX_PHASES = 2**12
 
 
-class FittedQuantumModel(FixedAngleModel):
-    """A model that has angles only for the phases that some table saw."""
+class _Layout(NamedTuple):
+    """What one table measures, as three matrices of 0 and 1."""
 
-    seen: Array | None = None
-    """With world phases, the numbers of the worlds that interfered in some table."""
-
-    def angles_of(self, paths: Paths) -> Array | None:
-        if (
-            self.seen is not None
-            and paths
-            and not np.isin(paths.blocks[0].numbers, self.seen).all()
-        ):
-            return None
-        return super().angles_of(paths)
+    cells: Array
+    """Which cell each outcome counts toward, with the shape (cells, outcomes)."""
+    outcomes: Array
+    """Which outcome each world leads to, with the shape (outcomes, worlds)."""
+    phases: Array
+    """Which parameter is each world's phase, with the shape (worlds, parameters)."""
 
 
 class InterferenceFamily(Family):
@@ -108,7 +102,8 @@ class InterferenceFamily(Family):
         sets = every if self._hidden is None else self._hidden
         blocks, start = {}, len(self._classical.parameter_names)
         for hidden in sets:
-            blocks[hidden] = range(start, start := start + cells_in(hidden) - 1)
+            blocks[hidden] = range(start, start + cells_in(hidden) - 1)
+            start = blocks[hidden].stop
         check_size(start, "This family", "Use fewer variables.", MAX_PHASES, "parameters")
         return blocks
 
@@ -148,48 +143,49 @@ class InterferenceFamily(Family):
             (owners,): read_only(np.append(0, point[block.start : block.stop]))
             for owners, block in self._blocks.items()
         }
+        if self._seen is not None:  # a world that interfered in no table gets no angle
+            fixed = {
+                worlds: np.where(np.isin(range(len(angles)), self._seen), angles, np.nan)
+                for worlds, angles in fixed.items()
+            }
         free = QuantumFullJointModel.from_model(joint, self.phases)
-        return altered(FittedQuantumModel(free, fixed, False, strict=True), seen=self._seen)
+        return FixedAngleModel(free, fixed, elsewhere_classical=False, strict=True)
 
     def predictor(self, tables: Sequence[ObservedTable]) -> Predictor:
-        worlds, contexts = Grid(self.variables, {}), []
+        worlds, layouts = Grid(self.variables, {}), []
         for table in tables:
             query, grid, membership = table.outcomes(self._free_model)
             owners = self._owners(query)
-            turns = np.zeros((math.prod(worlds.shape), len(self.parameter_names)))
+            phases = np.zeros((math.prod(worlds.shape), len(self.parameter_names)))
             if block := self._blocks.get(owners):
-                turns[:, block] = worlds.cells(owners).reshape(-1, 1) == np.arange(
-                    1, len(block) + 1
-                )
-            contexts.append((membership, _outcomes_of(worlds, grid), turns))
-        return partial(self._predict, contexts)
+                path = worlds.cells(owners).reshape(-1, 1)
+                phases[:, block] = path == np.arange(1, len(block) + 1)  # the first path has none
+            layouts.append(_Layout(membership, _outcomes_of(worlds, grid), phases))
+        return partial(self._predict, layouts)
 
-    def _predict(
-        self, contexts: list[tuple[Array, Array, Array]], points: Array
-    ) -> tuple[Array, Slopes]:
-        """A context holds its cells' outcomes, their worlds, and the phase of each world."""
-        n_joint = len(self._classical.parameter_names)
-        joint = self._classical.joints(points[:, :n_joint])
-        phasors = [np.sqrt(joint) * np.exp(1j * (points @ turns.T)) for _, _, turns in contexts]
-        sums = [z @ paths.T for z, (_, paths, _) in zip(phasors, contexts, strict=True)]
+    def _predict(self, layouts: list[_Layout], points: Array) -> tuple[Array, Jacobian]:
+        """Born's rule. Each world has z = sqrt(P) exp(i theta), and an outcome's A is their sum."""
+        joints, n_shares = self._classical._joints, len(self._classical.parameter_names)
+        lengths = np.sqrt(joints(points[:, :n_shares]))
+        phasors = [lengths * np.exp(1j * (points @ layout.phases.T)) for layout in layouts]
+        amplitudes = [z @ layout.outcomes.T for z, layout in zip(phasors, layouts, strict=True)]
+        weights = [
+            abs(a) ** 2 @ layout.cells.T for a, layout in zip(amplitudes, layouts, strict=True)
+        ]
 
-        def slopes(rows: Array) -> Array:
-            parts, log_slopes = [], self._classical.log_slopes(points[rows, :n_joint])
-            for z, amplitudes, (membership, paths, turns) in zip(
-                phasors, sums, contexts, strict=True
-            ):
-                # Each world times the conjugate of its outcome's amplitude.
-                pull = z[rows] * (amplitudes[rows].conj() @ paths)
-                by_cell = (membership @ paths) * pull[:, None]
-                change = -2 * by_cell.imag @ turns
-                change[..., :n_joint] = by_cell.real @ log_slopes
-                parts.append(change)
+        def jacobian(rows: Array) -> Array:
+            """d|A|^2 is the sum over its worlds of Re(z A*) dlog P - 2 Im(z A*) dtheta."""
+            log_jacobian = joints.log_jacobian(points[rows, :n_shares])
+            parts = []
+            for z, a, layout in zip(phasors, amplitudes, layouts, strict=True):
+                products = z[rows] * (a[rows].conj() @ layout.outcomes)
+                by_cell = (layout.cells @ layout.outcomes) * products[:, None]
+                part = -2 * by_cell.imag @ layout.phases
+                part[..., :n_shares] = by_cell.real @ log_jacobian
+                parts.append(part)
             return np.concatenate(parts, axis=1)
 
-        weights = [
-            abs(a) ** 2 @ membership.T for a, (membership, _, _) in zip(sums, contexts, strict=True)
-        ]
-        return np.concatenate(weights, axis=1), slopes
+        return np.concatenate(weights, axis=1), jacobian
 
 
 def _outcomes_of(worlds: Grid, grid: Grid) -> Array:

@@ -10,18 +10,19 @@ import numpy as np
 from aimaq._support.errors import AimaqError, check_size, listing
 from aimaq._support.numbers import Array, as_floats
 from aimaq._support.numbers.cells import cells_in, shape_of
-from aimaq._support.numbers.dual import Dual, concatenate
 from aimaq.classical.cpt import CPT
 from aimaq.classical.network import BayesianNetwork
 from aimaq.classical.structure import graph_of, listed
 from aimaq.core.axes import check_basic, check_distinct
 from aimaq.core.query import Query, Variables, variables_of
 from aimaq.core.variable import RandomVariable
+from aimaq.core.worlds import Grid
 from aimaq.data.observed import ObservedTable
-from aimaq.fitting.batch_network import eliminated
-from aimaq.fitting.families.batch import Batch, with_slopes
-from aimaq.fitting.families.family import Predictor, Slopes
-from aimaq.fitting.families.joint import ConditionalFamily, cells_of_worlds
+from aimaq.fitting.batches.batch import Batch, side_by_side
+from aimaq.fitting.batches.network import ancestors_of, network_batch
+from aimaq.fitting.families.family import Family, Jacobian, Predictor, with_jacobian
+from aimaq.fitting.families.joint import cells_of_worlds
+from aimaq.fitting.families.sticks import ShareProducts, Sticks
 
 Structure: TypeAlias = Mapping[RandomVariable, Variables] | BayesianNetwork
 Parents: TypeAlias = Mapping[RandomVariable, Sequence[RandomVariable]]
@@ -30,7 +31,7 @@ MAX_PARAMETERS = 2**11
 FEW_WORLDS = 2**9  # one joint of this size is quicker than an elimination for each table
 
 
-class NetworkFamily(ConditionalFamily):
+class NetworkFamily(Family):
     """All Bayesian networks with the same arrows. The parameters are named as in a `JointFamily`.
 
     Args:
@@ -56,31 +57,26 @@ class NetworkFamily(ConditionalFamily):
         self._free = {v: own for v, own in self._parents.items() if v not in self._known}
         size = sum(math.prod(shape_of(own)) * (v.size - 1) for v, own in self._free.items())
         check_size(size, "This family", "Use learn_network.", MAX_PARAMETERS, "parameters")
-        super().__init__(self._free)
+        self._sticks = Sticks(self._free)
+        self.parameter_names = self._sticks.names
+        self.bounds = ((0, 1),) * len(self.parameter_names)
+        self._entries = {variable: self._entries_of(variable) for variable in self.variables}
 
-    def _tables(self, points: Dual) -> dict[RandomVariable, Dual]:
-        """Each CPT's values, with an axis for the points in front."""
-        count, end, tables = points.shape[0], 0, {}
-        for variable, parents in self._free.items():
-            shape = (*shape_of(parents), variable.size - 1)
-            shares = points[:, end : (end := end + math.prod(shape))].reshape(count, *shape)
-            # Each value takes its share of what those before it have left.
-            left, columns = Dual.constant(np.ones((count, *shape[:-1])), len(points.slopes)), []
-            for share in shares.columns():
-                columns.append(left * share)
-                left = left * (1 - share)
-            tables[variable] = concatenate([column[..., None] for column in [*columns, left]])
-        for variable, cpt in self._known.items():
-            values = as_floats(cpt.values, "A known CPT")[None].repeat(count, axis=0)
-            tables[variable] = Dual.constant(values, len(points.slopes))
-        return tables
+    def _entries_of(self, variable: RandomVariable) -> ShareProducts:
+        """The entries of its CPT, in one row."""
+        if variable in self._known:
+            values = as_floats(self._known[variable].values, "A known CPT").ravel()
+            return ShareProducts(np.zeros((len(values), 0), np.int8), values)
+        cells = Grid([*self._parents[variable], variable], {})
+        return ShareProducts(self._sticks.signs(variable, cells))
+
+    def start(self, rng: np.random.Generator) -> Array:
+        return self._sticks.draw(rng)
 
     def model(self, parameters: Any) -> BayesianNetwork:
-        tables = self._tables(Dual.constant(self.parameter_vector(parameters)[None]))
-        return BayesianNetwork(
-            self._known[v] if v in self._known else CPT(v, tables[v].value[0], *parents)
-            for v, parents in self._parents.items()
-        )
+        point = self.parameter_vector(parameters)[None]
+        free = {v: CPT(v, self._entries[v](point)[0], *own) for v, own in self._free.items()}
+        return BayesianNetwork(map((free | self._known).__getitem__, self.variables))
 
     def predictor(self, tables: Sequence[ObservedTable]) -> Predictor:
         network = self.model(np.full(len(self.parameter_names), 0.5))
@@ -88,18 +84,17 @@ class NetworkFamily(ConditionalFamily):
         if len(tables) > 1 and cells_in(self.variables) <= FEW_WORLDS:
             queries = [Query(network.vocabulary, network.representation)]
             cells = cells_of_worlds(network, tables)
-        batch = eliminated(network, queries)
+        batch = network_batch(network, queries)
         size = batch.work * len(self.parameter_names) * self.starts
         check_size(size, "This fit", "Use learn_network.")
-        needed = dict.fromkeys(v for query in queries for v in network.graph.ancestors(query.asked))
-        return partial(self._predict, batch, list(needed), cells)
+        return partial(self._predict, batch, ancestors_of(network, queries), cells)
 
     def _predict(
         self, batch: Batch, needed: Sequence[RandomVariable], cells: Array | None, points: Array
-    ) -> tuple[Array, Slopes]:
-        tables = self._tables(Dual.of_points(points))
-        weights = concatenate(batch.weights([tables[variable] for variable in needed]))
-        return with_slopes(weights if cells is None else weights @ cells)
+    ) -> tuple[Array, Jacobian]:
+        tables = [self._entries[variable].as_dual(points) for variable in needed]
+        weights = side_by_side(batch.weights(tables))
+        return with_jacobian(weights if cells is None else weights @ cells)
 
 
 def parents_of(structure: Structure) -> dict[RandomVariable, tuple[RandomVariable, ...]]:

@@ -5,7 +5,6 @@ from __future__ import annotations
 import math
 import re
 from collections.abc import Iterable, Iterator, Mapping, Set
-from typing import TypeAlias
 
 import numpy as np
 
@@ -14,13 +13,9 @@ from aimaq._support.errors import AimaqError
 from aimaq._support.numbers import Array, Expr, Number
 from aimaq._support.numbers.formulas import Formulas, adds_up_to_one
 from aimaq._support.tolerances import NOISE
-from aimaq.fitting.families.batch import Constraints
-from aimaq.fitting.search.parameters import Bounds
+from aimaq.fitting.batches.batch import Requirements
+from aimaq.fitting.families.options import ANYWHERE, Range, is_symbol
 
-Range: TypeAlias = tuple[float, float]
-
-
-ANYWHERE = (-math.inf, math.inf)
 SMALL_STARTS, SMALL_DIGITS = 1 / 6, 5  # this share of starts is nearer 0, by up to so many digits
 MAX_FACTORED = 30  # operations in a formula. Factoring a long one can take minutes
 
@@ -39,14 +34,14 @@ class Ranges:
     def __init__(
         self,
         symbols: Set[Expr],
-        constraints: Constraints,
+        requirements: Requirements,
         given: Set[str],
         stated: Mapping[str, Range],
     ) -> None:
-        tables = (array for array in constraints.distributions if array.dtype == object)
+        tables = (array for array in requirements.distributions if array.dtype == object)
         rows = [row for table in tables for row in table.reshape(-1, table.shape[-1])]
         rows = [row for row in rows if numbers.free_symbols(row)]
-        balances = [np.array([entry + 1]) for entry in _entries(constraints.zero) if entry != 0]
+        balances = [np.array([entry + 1]) for entry in _entries(requirements.zero) if entry != 0]
         self.derived = _derived([*rows, *balances], given, stated.keys())
         free = {symbol.name for symbol in symbols - self.derived.keys()} - given
         self.names = tuple(sorted(free, key=_natural_order))
@@ -56,11 +51,11 @@ class Ranges:
                 "the model once for each of its values, with subs."
             )
         places = {name: place for place, name in enumerate(self.names)}
-        bare = ([places.get(x.name) if _is_symbol(x) else None for x in row] for row in rows)
+        bare = ([places.get(x.name) if is_symbol(x) else None for x in row] for row in rows)
         self._rows = [row for row in bare if len(row) > 2 and len(set(row)) > 2]
 
         chances = self._formulas(x for row in rows for x in row)
-        conditions = _entries(constraints.nonnegative)
+        conditions = _entries(requirements.nonnegative)
         for symbol in symbols:
             low, high = stated.get(symbol.name, ANYWHERE)
             if symbol in self.derived:
@@ -103,31 +98,6 @@ class Ranges:
         if rng.random() < SMALL_STARTS:  # a slope or a rate may saturate over most of its range
             point = np.where(nearest == 0, point * 10 ** -rng.uniform(0, SMALL_DIGITS), point)
         return np.asarray(point)
-
-
-def as_ranges(bounds: Bounds | None) -> dict[str, Range]:
-    """A user's bounds by name, with an infinity for each end that is None."""
-    usage = "such as bounds={gamma: (-5, 5)}"
-    if not isinstance(bounds, Mapping | None):
-        raise TypeError(f"Found bounds={bounds!r}, but expected a dict, {usage}.")
-    ranges = {}
-    for key, ends in (bounds or {}).items():
-        if not (isinstance(key, str) or _is_symbol(key)):
-            raise TypeError(f"The bounds have the key {key}, but expected a symbol or its name.")
-        name = key if isinstance(key, str) else key.name
-        pair = list(ends) if isinstance(ends, Iterable) else []
-        if len(pair) != 2 or not all(end is None or numbers.is_real(end) for end in pair):
-            raise TypeError(f"The bounds of {name} are {ends!r}, but expected two, {usage}.")
-        if name in ranges:
-            raise AimaqError(f"Found two pairs of bounds for {name}. Give one.")
-        low, high = (far if x is None else float(x) for x, far in zip(pair, ANYWHERE, strict=True))
-        if not low < high:
-            raise AimaqError(
-                f"The bounds of {name} are {ends!r}, but expected the lower one first. To hold it "
-                "at one value, use fixed= or subs."
-            )
-        ranges[name] = low, high
-    return ranges
 
 
 def _derived(rows: Iterable[Array], given: Set[str], stated: Set[str]) -> dict[Expr, Expr]:
@@ -207,10 +177,6 @@ def _overlap(name: str, wanted: Range, possible: Range) -> Range:
 
 def _entries(arrays: Iterable[Array]) -> list[Number]:
     return [entry for array in arrays if array.dtype == object for entry in array.flat]
-
-
-def _is_symbol(value: object) -> bool:
-    return bool(getattr(value, "is_Symbol", False))
 
 
 def _natural_order(name: str) -> list[str | int]:

@@ -5,25 +5,23 @@ from __future__ import annotations
 import math
 from collections.abc import Mapping, Sequence
 from functools import partial
-from typing import Any, Self
+from typing import Any, Self, cast
 
 import numpy as np
 
 from aimaq._support.errors import AimaqError, check_size, listing
 from aimaq._support.immutable import altered
 from aimaq._support.numbers import Array
-from aimaq._support.numbers.dual import Dual, Operand, concatenate, finite
+from aimaq._support.numbers.dual import Dual, Operand, finite
 from aimaq._support.tolerances import ROUNDING_THRESHOLD
 from aimaq.core.model import ProbabilityModel
 from aimaq.data.observed import ObservedTable
-from aimaq.fitting.families.batch import with_slopes
 from aimaq.fitting.families.compiled import ROUNDED_ZERO, CompiledModel, Context, context_of
-from aimaq.fitting.families.family import Family, Predictor, Slopes
-from aimaq.fitting.families.ranges import as_ranges
-from aimaq.fitting.search.parameters import Bounds
+from aimaq.fitting.families.family import Family, Jacobian, Predictor, with_jacobian
+from aimaq.fitting.families.options import Bounds, as_ranges
 
 BATCH_CELLS = 2**21  # points are taken a few at a time if they need more numbers than this
-PROBES = 256  # points that look for a wall within the bounds
+PROBES = 256  # points that look for a constraint that can fail within the bounds
 
 
 class SymbolicFamily(Family):
@@ -119,7 +117,7 @@ class SymbolicFamily(Family):
     def predictor(self, tables: Sequence[ObservedTable]) -> Predictor:
         return self._study(tables).predict
 
-    def walls(self, tables: Sequence[ObservedTable]) -> Predictor | None:
+    def constraints(self, tables: Sequence[ObservedTable]) -> Predictor | None:
         """The model's conditions that can fail within the bounds, such as 1 - p - q >= 0."""
         study, rng = self._study(tables), np.random.default_rng(0)
         if study.compiled.is_box:
@@ -128,7 +126,7 @@ class SymbolicFamily(Family):
         corners = np.where(rng.random(points.shape) < 0.5, *self.parameter_limits())
         points = np.vstack([points, np.where(np.isfinite(corners), corners, points)])
         crossed = study.crossed(points)
-        return partial(study.margins, crossed) if len(crossed) else None
+        return partial(study.slack, crossed) if len(crossed) else None
 
     def _study(self, tables: Sequence[ObservedTable]) -> _Study:
         compiled = self._compiled_for(frozenset(map(context_of, tables)))
@@ -161,15 +159,15 @@ class _Study:
 
     def _inputs(self, points: Dual) -> tuple[Mapping[str, Operand], tuple[int, int], int]:
         values = self._given | dict(zip(self._names, points[:, None].columns(), strict=True))
-        return values, (points.shape[0], self._settings), len(points.slopes)
+        return values, (points.shape[0], self._settings), len(points.derivatives)
 
     def _chunks(self, points: Array, rows: int) -> list[Array]:
         step = max(BATCH_CELLS // (self._size * rows), 1)
         return [points[i : i + step] for i in range(0, len(points) or 1, step)]
 
-    def predict(self, points: Array) -> tuple[Array, Slopes]:
+    def predict(self, points: Array) -> tuple[Array, Jacobian]:
         parts = map(self._weights, self._chunks(points, len(self._names) + 1))
-        return with_slopes(concatenate(list(parts), axis=-2))
+        return with_jacobian(cast(Dual, np.concatenate(cast(Any, list(parts)), -2)))
 
     def _weights(self, points: Array) -> Dual:
         inputs = self._inputs(Dual.of_points(points))
@@ -177,23 +175,23 @@ class _Study:
         weights = weights.reshape(len(points), self._settings * weights.shape[1])[:, self._cells]
         valid = (weights.value >= -ROUNDED_ZERO) & np.isfinite(weights.value)
         if (checks := self.compiled.ranges.checks).size:
-            margins, gaps = (x.value for x in checks(*inputs))
-            holds = (margins.real >= -ROUNDED_ZERO) & (abs(margins.imag) <= ROUNDED_ZERO)
+            slack, gaps = (x.value for x in checks(*inputs))
+            holds = (slack.real >= -ROUNDED_ZERO) & (abs(slack.imag) <= ROUNDED_ZERO)
             holds = np.hstack([holds, abs(gaps) <= ROUNDING_THRESHOLD])
             valid = np.hstack([valid, holds.reshape(len(points), self._settings * holds.shape[1])])
         values = np.where(valid.all(axis=1, keepdims=True), np.maximum(weights.value, 0), np.nan)
-        return Dual(values, finite(weights.slopes))
+        return Dual(values, finite(weights.derivatives))
 
-    def _margins(self, points: Dual) -> Dual:
-        return self.compiled.margins(*self._inputs(points)).reshape(points.shape[0], -1)
+    def _slack(self, points: Dual) -> Dual:
+        return self.compiled.slack(*self._inputs(points)).reshape(points.shape[0], -1)
 
-    def margins(self, chosen: Array, points: Array) -> tuple[Array, Slopes]:
-        return with_slopes(self._margins(Dual.of_points(points))[:, chosen])
+    def slack(self, chosen: Array, points: Array) -> tuple[Array, Jacobian]:
+        return with_jacobian(self._slack(Dual.of_points(points))[:, chosen])
 
     def crossed(self, points: Array) -> Array:
-        """The numbers of the margins that are negative at any of the points."""
-        margins = (self._margins(Dual.constant(chunk)).value for chunk in self._chunks(points, 1))
-        return np.unique(np.concatenate([np.nonzero(x < -ROUNDED_ZERO)[1] for x in margins]))
+        """The numbers of the constraints that fail at any of the points."""
+        slack = (self._slack(Dual.constant(chunk)).value for chunk in self._chunks(points, 1))
+        return np.unique(np.concatenate([np.nonzero(x < -ROUNDED_ZERO)[1] for x in slack]))
 
 
 def _check_where(table: ObservedTable, needed: set[str], parameters: Sequence[str]) -> None:

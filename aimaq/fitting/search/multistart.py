@@ -1,8 +1,10 @@
-"""Descents from many random starts, until enough of them agree."""
+"""The search for the best of several local minima: descents from many random starts.
 
-from __future__ import annotations
+It goes on until enough starts agree on the best loss. If the first do not, it also tries points
+near the best minima so far, as in basin hopping (Wales & Doye 1997).
+"""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Sequence
 from functools import partial
 from typing import Any, NamedTuple, TypeAlias
 
@@ -10,7 +12,9 @@ import numpy as np
 
 from aimaq._support.numbers import Array
 from aimaq._support.tolerances import SAME_FLOAT
-from aimaq.fitting.search.descent import PERFECT, STALL, descend, polish
+from aimaq.fitting.search.descent import PERFECT, STALL, descend
+from aimaq.fitting.search.losses import Hellinger, KullbackLeibler
+from aimaq.fitting.search.polish import polish
 from aimaq.fitting.search.problem import Problem
 from aimaq.fitting.search.workers import Map
 
@@ -24,23 +28,27 @@ HOP = 0.25  # the length of a hop, as a share of the spread of the random starts
 PATIENCE = 5  # rounds of hops and new starts that find nothing better, before the search ends
 MAX_ROUNDS = 16
 
-Finish: TypeAlias = Callable[..., tuple[Array, Array]]
-"""From points, and the options of `descents`, to optima and their divergences."""
+Descents: TypeAlias = Callable[..., tuple[Array, Array]]
+"""Like `descents`, for one problem."""
 
 
 class Optimum(NamedTuple):
-    """The best point and its divergence, and the other points at which starts ended."""
+    """What a search has found."""
 
     point: Array
-    divergence: float
+    """The best point."""
+    loss: float
     starts: int
+    """How many descents were made."""
     hits: int
+    """How many of them reached the best loss."""
     ends: Array
+    """Where each descent ended, with the shape (descents, parameters)."""
     losses: Array
 
 
 def reached(losses: Array | float, best: Array | float) -> Array:
-    """Which of the divergences are as good as the best."""
+    """Which of the losses are as good as the best."""
     return np.asarray(losses <= best * (1 + SAME_OPTIMUM) + SAME_FLOAT)
 
 
@@ -64,119 +72,136 @@ def descents(
     held: Array | None = None,
     stall: float = STALL,
 ) -> tuple[Array, Array]:
-    """A local optimum from each of any number of points, with its divergence.
+    """`descend`, for any number of points.
 
-    The likelihood has a wall wherever an amplitude passes through 0. A `warm_up` first descends
-    Hellinger's distance, which has none.
+    The loss of counts is infinite wherever an amplitude passes through 0, which cuts it into many
+    valleys. A `warm_up` first descends Hellinger's distance, which can cross between them.
     """
     found = []
-    for chunk in np.array_split(points, -(-len(points) // problem.batch)):
-        if warm_up:
-            chunk = descend(problem.surface(problem.hellinger), chunk, held, stall=ROUGH)[0]
+    for chunk in problem.in_batches(points):
+        if warm_up and isinstance(problem.loss, KullbackLeibler):
+            chunk, _ = descend(
+                problem.surface(Hellinger.like(problem.loss)), chunk, held, stall=ROUGH
+            )
         found.append(descend(problem.surface(), chunk, held, to_beat, stall))
     ends, losses = zip(*found, strict=True)
     return np.concatenate(ends), np.concatenate(losses)
 
 
-class _Tally:
-    """Where the starts have ended so far."""
+class Effort(NamedTuple):
+    """How a search is to be run."""
 
-    def __init__(self, width: int) -> None:
-        self.ends, self.losses = np.zeros((0, width)), np.zeros(0)
-        self.origins = np.zeros(0)  # the loss of the optimum that each hopped from, or else NaN
-
-    @property
-    def least(self) -> float:
-        return float(self.losses.min(initial=np.inf))
-
-    @property
-    def perfect(self) -> bool:
-        return bool(reached(self.least, 0))
-
-    def drop_impossible(self) -> int:
-        """Forget the starts that had no model which allows the data, and count them."""
-        kept = np.isfinite(self.losses)
-        self.ends, self.losses, self.origins = (
-            self.ends[kept],
-            self.losses[kept],
-            self.origins[kept],
-        )
-        return int((~kept).sum())
-
-    @property
-    def hits(self) -> int:
-        """A hop that falls back to where it came from is no new evidence."""
-        return int((reached(self.losses, self.least) & ~reached(self.origins, self.least)).sum())
-
-    def optimum(self, prefer_first: bool) -> Optimum:
-        tied = np.flatnonzero(self.losses <= self.least * (1 + STALL) + PERFECT)
-        # Of equal optima take the smallest, and of mirror images the positive, whatever the seed.
-        sizes = (abs(self.ends[tied]) - self.ends[tied] / 10).sum(axis=1)
-        best = tied[0 if prefer_first else sizes.argmin()]
-        point, loss = self.ends[best], float(self.losses[best])
-        return Optimum(point, loss, len(self.losses), self.hits, self.ends, self.losses)
+    starts: int | None
+    """How many random starts, or None for as many as it takes."""
+    rng: np.random.Generator
+    run: Map
+    """It maps a function over pieces of work, perhaps in other processes."""
+    bar: Any
+    """It counts the descents."""
 
 
-class Starts:
-    """So many `starts`, or as many as it takes, which `run` maps over and the `bar` counts."""
+def multistart(problem: Problem, effort: Effort, hints: Array | None = None) -> Optimum:
+    """The best point of a problem. The `hints` are further starts, and the first wins a tie."""
+    found = Multistart(problem, effort, partial(descents, problem)).best(hints)
+    point, loss = polish(problem.surface(), found.point, found.loss)
+    return found._replace(point=point, loss=loss)
 
-    def __init__(self, starts: int | None, rng: np.random.Generator, run: Map, bar: Any) -> None:
-        self.starts, self.rng, self.run, self.bar = starts, rng, run, bar
 
-    def waves(self, problem: Problem, hint: Array | None, usual: int, finish: Finish) -> Optimum:
-        """The best that `finish` makes of random points, and of hops if too few of those agree."""
-        tally, total = _Tally(len(problem.parameters.free)), self.starts or usual
+class Multistart:
+    """One search, which keeps where its descents have ended so far."""
 
-        def wave(points: Array, warm_up: bool, origins: Iterable[float] = ()) -> None:
-            pieces = max(-(-len(points) // problem.batch), 1 if self.run is map else PIECES)
-            self.bar.total += len(points)
-            task = partial(finish, to_beat=tally.least, warm_up=warm_up)
-            for ends, losses in self.run(task, np.array_split(points, min(pieces, len(points)))):
-                tally.ends = np.vstack([tally.ends, ends])
-                tally.losses = np.append(tally.losses, losses)
-                self.bar.update(len(losses))
-            padded = [*origins, *[np.nan] * len(points)][: len(points)]
-            tally.origins = np.append(tally.origins, padded)
+    def __init__(self, problem: Problem, effort: Effort, descents: Descents) -> None:
+        self._problem, self._effort, self._descents = problem, effort, descents
+        self._ends = np.zeros((0, len(problem.parameters.free)))
+        self._losses = np.zeros(0)
+        self._hopped_from = np.zeros(0)  # the loss of that optimum, or NaN for a random start
+        # With more parameters than cells there is always a way around an infinite loss.
+        is_narrow = len(problem.loss.counts) > len(problem.parameters.free)
+        self._rugged = is_narrow and any(f.rugged for f in problem.parameters.families.values())
 
-        def random_wave(count: int, *hints: Array) -> None:
-            """Starts are not checked beforehand, since mostly all of them have a model."""
-            wave(np.vstack([*hints, problem.parameters.draw(self.rng, count)]), rugged)
-            if lost := tally.drop_impossible():
-                wave(problem.draw(self.rng, lost), rugged)
-
-        rugged = any(family.rugged for family in problem.parameters.families.values())
-        rugged &= len(problem.counts) > len(problem.parameters.free)  # else there is a way around
-        first = total if self.starts and total < SMALLEST_SPLIT else max(total // 4, 1)
-        random_wave(first, *[] if hint is None else [hint])
+    def best(self, hints: Array | None) -> Optimum:
+        asked, usual = self._effort.starts, usual_starts(self._problem)
+        total = asked or usual
+        first = total if asked and total < SMALLEST_SPLIT else max(total // 4, 1)
+        self._random_wave(first, hints)
         # Nothing beats a perfect fit, but other valleys may hold rivals to report.
-        done = tally.perfect and (problem.redundant or len(leaders(tally.losses)) == 1)
-        if total > first and (self.starts or not done):
-            random_wave(total - first)
-        idle, enough = 0, max(min(ENOUGH_HITS, usual), usual // 20)
-        for turn in range(0 if self.starts else MAX_ROUNDS):
-            patience = PATIENCE * (2 if rugged and tally.hits == 1 else 1)  # one hit may be luck
-            if tally.perfect or tally.hits >= enough or idle >= patience:
-                break
-            least, parents = tally.least, np.resize(leaders(tally.losses), first)
-            points = np.vstack(
-                [self.hop(problem, tally.ends[parents]), problem.draw(self.rng, first)]
-            )
-            # Where the fit is poor, a warm-up leads to other optima than the direct way.
-            wave(points, (turn % 2 == 0) != rugged, tally.losses[parents])
-            idle = idle + 1 if reached(least, tally.least) else 0
-        return tally.optimum(prefer_first=hint is not None)
+        has_rivals = not self._problem.redundant and len(leaders(self._losses)) > 1
+        if total > first and (asked or has_rivals or not self._is_perfect):
+            self._random_wave(total - first)
+        if not asked:
+            self._hop_until(max(min(ENOUGH_HITS, usual), usual // 20), first)
+        return self._optimum(prefer_first=hints is not None)
 
-    def hop(self, problem: Problem, points: Array) -> Array:
-        """Points nearby, each of which takes a run of its parameters from another of them."""
-        layout, (count, n) = problem.parameters, points.shape
-        points = np.array([layout.canonical(point) for point in points])
-        run = (np.arange(n) - self.rng.integers(n, size=(count, 1))) % n < n / 2
-        crossed = np.where(run, self.rng.permutation(points), points)
-        spread = layout.draw(self.rng, count + 8).std(axis=0)
-        moved = crossed + HOP * spread * self.rng.normal(size=points.shape)
-        return np.asarray(moved.clip(layout.low, layout.high))
+    @property
+    def _least(self) -> float:
+        return float(self._losses.min(initial=np.inf))
 
-    def whole(self, problem: Problem, hint: Array | None) -> Optimum:
-        found = self.waves(problem, hint, usual_starts(problem), partial(descents, problem))
-        point, divergence = polish(problem.surface(), found.point, found.divergence)
-        return found._replace(point=point, divergence=divergence)
+    @property
+    def _is_perfect(self) -> bool:
+        return bool(reached(self._least, 0))
+
+    @property
+    def _hits(self) -> int:
+        """A hop that falls back to where it came from is no new evidence."""
+        fell_back = reached(self._hopped_from, self._least)
+        return int((reached(self._losses, self._least) & ~fell_back).sum())
+
+    def _wave(
+        self, points: Array, warm_up: bool, hopped_from: Sequence[float] | Array = ()
+    ) -> None:
+        """Descend from the points, of which the first may be hops."""
+        _, _, run, bar = self._effort
+        pieces = max(len(self._problem.in_batches(points)), 1 if run is map else PIECES)
+        bar.total += len(points)
+        task = partial(self._descents, to_beat=self._least, warm_up=warm_up)
+        for ends, losses in run(task, np.array_split(points, min(pieces, len(points)))):
+            self._ends = np.vstack([self._ends, ends])
+            self._losses = np.append(self._losses, losses)
+            bar.update(len(losses))
+        random = np.full(len(points) - len(hopped_from), np.nan)
+        self._hopped_from = np.concatenate([self._hopped_from, hopped_from, random])
+
+    def _random_wave(self, count: int, hints: Array | None = None) -> None:
+        """Starts are not checked beforehand, since mostly all of them have a model."""
+        points = self._problem.parameters.draw(self._effort.rng, count)
+        self._wave(points if hints is None else np.vstack([hints, points]), self._rugged)
+        kept = np.isfinite(self._losses)
+        if not kept.all():
+            self._ends, self._losses = self._ends[kept], self._losses[kept]
+            self._hopped_from = self._hopped_from[kept]
+            self._wave(self._problem.draw(self._effort.rng, int((~kept).sum())), self._rugged)
+
+    def _hop_until(self, enough_hits: int, size: int) -> None:
+        """Rounds of `size` hops and as many new starts, until enough agree or none gains."""
+        idle_rounds = 0
+        for turn in range(MAX_ROUNDS):
+            may_be_luck = self._rugged and self._hits == 1
+            patience = 2 * PATIENCE if may_be_luck else PATIENCE
+            if self._is_perfect or self._hits >= enough_hits or idle_rounds >= patience:
+                return
+            before = self._least
+            parents = np.resize(leaders(self._losses), size)
+            hops = self._hops(self._ends[parents])
+            points = np.vstack([hops, self._problem.draw(self._effort.rng, size)])
+            # Where the fit is poor, a warm-up leads to other optima than the direct way. Try both.
+            self._wave(points, (turn % 2 == 0) != self._rugged, self._losses[parents])
+            idle_rounds = idle_rounds + 1 if reached(before, self._least) else 0
+
+    def _hops(self, points: Array) -> Array:
+        """Points nearby. Each first takes half of its parameters from another (a crossover)."""
+        parameters, rng = self._problem.parameters, self._effort.rng
+        count, n = points.shape
+        points = np.array([parameters.canonical(point) for point in points])
+        borrowed = (np.arange(n) - rng.integers(n, size=(count, 1))) % n < n / 2
+        crossed = np.where(borrowed, rng.permutation(points), points)
+        spread = parameters.draw(rng, count + 8).std(axis=0)
+        moved = crossed + HOP * spread * rng.normal(size=points.shape)
+        return np.asarray(moved.clip(parameters.low, parameters.high))
+
+    def _optimum(self, prefer_first: bool) -> Optimum:
+        tied = np.flatnonzero(self._losses <= self._least * (1 + STALL) + PERFECT)
+        # Of equal optima take the smallest, and of mirror images the positive, whatever the seed.
+        sizes = (abs(self._ends[tied]) - self._ends[tied] / 10).sum(axis=1)
+        best = tied[0 if prefer_first else sizes.argmin()]
+        point, loss = self._ends[best], float(self._losses[best])
+        return Optimum(point, loss, len(self._losses), self._hits, self._ends, self._losses)

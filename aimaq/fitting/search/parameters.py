@@ -2,9 +2,10 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Hashable, Iterable, Mapping
 from functools import cached_property
-from typing import Any, Self, TypeAlias
+from typing import Any, Self
 
 import numpy as np
 
@@ -13,11 +14,8 @@ from aimaq._support.errors import AimaqError, listing
 from aimaq._support.immutable import Immutable, altered
 from aimaq._support.numbers import Array, Number
 from aimaq.fitting.families.family import Family
-from aimaq.fitting.search.descent import ON_BOUND
-
-# A parameter is named by a string or by its symbol. Mappings are invariant in their keys.
-Values: TypeAlias = Mapping[Any, Number]
-Bounds: TypeAlias = Mapping[Any, tuple[Number | None, Number | None]]
+from aimaq.fitting.families.options import Range, Values
+from aimaq.fitting.search.surface import ON_BOUND
 
 FEW = 6  # parameters
 THINNING = 4  # random points for each one of an even spread
@@ -35,7 +33,7 @@ class Parameters(Immutable):
         families: Mapping[Hashable, Family],
         fixed: Values,
         shared: Iterable[str],
-        bounds: Bounds,
+        bounds: Mapping[str, Range],
     ) -> None:
         self.families, self.places = dict(families), dict[Hashable, Array]()
         shared, place = list(shared), dict[tuple[Hashable, str], int]()
@@ -90,12 +88,10 @@ class Parameters(Immutable):
             )
         return float(value)
 
-    def _narrow(self, name: str, pair: tuple[Number | None, Number | None]) -> None:
-        if np.array(pair, object).shape != (2,):
-            raise TypeError(f"Found {pair!r} as the bounds of {name}, but expected (low, high).")
+    def _narrow(self, name: str, wanted: Range) -> None:
         for k in self._find(name, "bound", self.names):
-            for side, end in enumerate(pair):  # the high end is checked against the new low one
-                if end is not None and end != self.limits[side, k]:
+            for side, end in enumerate(wanted):
+                if math.isfinite(end):
                     self.limits[side, k] = self._within(k, end)
             self._narrowed[k] = np.isfinite(self.limits[:, k]).all()
 
@@ -158,9 +154,9 @@ class Parameters(Immutable):
         for key, family in self.families.items():
             for row in full:
                 row[self.places[key]] = family.parameter_vector(family.start(rng))
-        if (anew := self._narrowed).any():
-            low, high = self.limits[:, anew]
-            full[:, anew] = rng.uniform(low, high, (count, len(low)))
+        if self._narrowed.any():  # the family's own starts may all lie outside the new bounds
+            low, high = self.limits[:, self._narrowed]
+            full[:, self._narrowed] = rng.uniform(low, high, (count, len(low)))
         return full[:, self.free].clip(self.low, self.high)
 
     def canonical(self, point: Array) -> Array:
@@ -172,10 +168,3 @@ class Parameters(Immutable):
         new = full[self.free].clip(self.low, self.high)
         kept = (np.allclose(self.complete(new)[self.places[k]], form) for k, form in forms.items())
         return new if all(kept) else point
-
-
-def by_name(mapping: Mapping[Any, Any] | None, option: str) -> dict[str, Any]:
-    """An option whose keys are names or symbols."""
-    if not isinstance(mapping, Mapping | None):
-        raise TypeError(f"Found {option}={mapping!r}, but expected a dict by parameter.")
-    return {str(key): value for key, value in (mapping or {}).items()}

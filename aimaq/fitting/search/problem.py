@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
-from functools import cached_property
+import math
+from collections.abc import Hashable, Iterable, Mapping, Sequence
+from functools import cached_property, partial
 from typing import Any, Self, TypeAlias
 
 import numpy as np
@@ -14,15 +15,16 @@ from aimaq._support.immutable import Immutable, altered
 from aimaq._support.numbers import Array
 from aimaq.core.model import ProbabilityModel
 from aimaq.data.observed import ObservedTable, as_tables
-from aimaq.fitting.families.family import Family, Predictor, Slopes
-from aimaq.fitting.search.descent import Linearised, Surface
-from aimaq.fitting.search.parameters import Bounds, Parameters, Values
+from aimaq.fitting.families.family import Family, Jacobian, Predictor
+from aimaq.fitting.families.options import Range, Values
+from aimaq.fitting.search.losses import KullbackLeibler, Loss, Residuals
+from aimaq.fitting.search.parameters import Parameters
+from aimaq.fitting.search.surface import Evaluation, Surface
 
 Tables: TypeAlias = ObservedTable | Iterable[ObservedTable]
 Data: TypeAlias = Tables | Mapping[Any, Tables]
 Groups: TypeAlias = dict[Hashable, tuple[ObservedTable, ...]]
 
-FLOOR = 1e-13  # a predicted probability is taken as at least this, where it divides
 MAX_TRIES = 200  # random points for each one that has a model
 BATCH_CELLS = 2**20
 
@@ -39,9 +41,10 @@ def as_groups(data: Data) -> Groups:
 
 
 class Problem(Immutable):
-    """The Kullback-Leibler divergence of a family's predictions from the tables, per answer.
+    """A `loss` between some data and a family's predictions, as a function of the free parameters.
 
-    The cells of all the tables stand in one row, and so do their `counts`.
+    A *point* is a row of values for those parameters. The cells of all the tables of all the
+    `groups` stand in one row too, and so do the predictions for them.
     """
 
     def __init__(
@@ -50,14 +53,12 @@ class Problem(Immutable):
         data: Groups | Sequence[ObservedTable],
         fixed: Values | None = None,
         shared: Iterable[str] = (),
-        bounds: Bounds | None = None,
+        bounds: Mapping[str, Range] | None = None,
     ) -> None:
         self.groups: Groups = data if isinstance(data, dict) else {None: tuple(data)}
         families = {key: family.for_tables(tables) for key, tables in self.groups.items()}
         self.parameters = Parameters(families, fixed or {}, shared, bounds or {})
-        self.counts = np.concatenate(
-            [table.proportions.values.ravel() * (table.n or 1) for table in self.tables]
-        )
+        self.loss: Loss = KullbackLeibler(self.tables)
 
     @cached_property
     def tables(self) -> tuple[ObservedTable, ...]:
@@ -68,38 +69,20 @@ class Problem(Immutable):
         return any(family.redundant for family in self.parameters.families.values())
 
     @cached_property
-    def sizes(self) -> Array:
-        return np.array([len(table.proportions) for table in self.tables], int)
-
-    @cached_property
-    def firsts(self) -> Array:
-        """Where each table's cells begin."""
-        return np.asarray(self.sizes.cumsum() - self.sizes)
-
-    @cached_property
     def cells(self) -> dict[Hashable, slice]:
         """Where each group's cells are."""
         end, cells = 0, {}
         for key, tables in self.groups.items():
-            cells[key] = slice(end, end := end + sum(len(table.proportions) for table in tables))
+            cells[key] = slice(end, end + sum(len(table.proportions) for table in tables))
+            end = cells[key].stop
         return cells
-
-    @cached_property
-    def observed(self) -> Array:
-        totals = self._by_table(self.counts[None])[0]
-        return np.asarray(self.counts / np.where(totals > 0, totals, 1))
-
-    @cached_property
-    def shares(self) -> Array:
-        """For each cell, its table's share of all the answers."""
-        return np.asarray(self._by_table(self.counts[None])[0] / (self.counts.sum() or 1))
 
     @cached_property
     def batch(self) -> int:
         """How many points to work on at once."""
         width = len(self.parameters.free) + 1
         cells = BATCH_CELLS * min(len(self.groups), 4)  # each group's call has its overhead
-        return max(cells // ((len(self.counts) + width) * width), 1)
+        return max(cells // ((len(self.loss.counts) + width) * width), 1)
 
     @cached_property
     def _predictors(self) -> dict[Hashable, Predictor]:
@@ -107,9 +90,10 @@ class Problem(Immutable):
         return {key: families[key].predictor(tables) for key, tables in self.groups.items()}
 
     @cached_property
-    def _walls(self) -> dict[Hashable, Predictor]:
+    def _constraints(self) -> dict[Hashable, Predictor]:
         families = self.parameters.families
-        return {k: walls for k, ts in self.groups.items() if (walls := families[k].walls(ts))}
+        slacks = {key: families[key].constraints(tables) for key, tables in self.groups.items()}
+        return {key: slack for key, slack in slacks.items() if slack}
 
     @cached_property
     def _columns(self) -> dict[Hashable, tuple[Array, Array]]:
@@ -117,33 +101,39 @@ class Problem(Immutable):
 
     def with_counts(self, counts: Array) -> Self:
         """The same contexts with other answers, such as a resample's. A table may have none."""
-        return self._lend(altered(self, counts=counts))
+        return self._lend(altered(self, loss=altered(self.loss, counts=counts)))
 
     def of_group(self, key: Hashable) -> Self:
         """One group by itself."""
-        parameters, counts = self.parameters.of_group(key), self.counts[self.cells[key]]
         groups = {key: self.groups[key]}
-        return self._lend(altered(self, groups=groups, parameters=parameters, counts=counts))
+        loss = self._loss_for(groups, self.loss.counts[self.cells[key]])
+        parameters = self.parameters.of_group(key)
+        return self._lend(altered(self, groups=groups, parameters=parameters, loss=loss))
+
+    def _loss_for(self, groups: Groups, counts: Array) -> Loss:
+        sizes = [len(table.proportions) for tables in groups.values() for table in tables]
+        return altered(self.loss, sizes=np.array(sizes), counts=counts)
 
     def _lend(self, other: Self) -> Self:
         """Predictors do not depend on the counts, so they are built once."""
-        for name in ("_predictors", "_walls"):
+        for name in ("_predictors", "_constraints"):
             vars(other)[name] = {k: f for k, f in getattr(self, name).items() if k in other.groups}
         return other
 
-    def with_contexts(self, key: Hashable, tables: Iterable[ObservedTable]) -> Self | None:
-        """With more tables at a group's end, which count for nothing.
+    def with_contexts(self, key: Hashable, tables: Sequence[ObservedTable]) -> Self | None:
+        """With more tables at a group's end, which are predicted but count for nothing.
 
         None if they need parameters that the fit does not have.
         """
         groups = self.groups | {key: (*self.groups[key], *tables)}
-        families, known = self.parameters.families, self.parameters.families[key].parameter_names
-        if tuple((family := families[key].for_tables(groups[key])).parameter_names) != tuple(known):
+        families = self.parameters.families
+        family = families[key].for_tables(groups[key])
+        if tuple(family.parameter_names) != tuple(families[key].parameter_names):
             return None
-        added = sum(len(table.proportions) for table in groups[key][len(self.groups[key]) :])
-        counts = np.insert(self.counts, self.cells[key].stop, np.zeros(added))
+        added = np.zeros(sum(len(table.proportions) for table in tables))
+        loss = self._loss_for(groups, np.insert(self.loss.counts, self.cells[key].stop, added))
         parameters = altered(self.parameters, families=families | {key: family})
-        return altered(self, groups=groups, parameters=parameters, counts=counts)
+        return altered(self, groups=groups, parameters=parameters, loss=loss)
 
     def model(self, point: Array, key: Hashable = None) -> ProbabilityModel[Any, Any]:
         parameters = self.parameters
@@ -164,7 +154,7 @@ class Problem(Immutable):
         while len(good) < count and tried < MAX_TRIES * (len(good) + 1):
             points = self.parameters.draw(rng, min(max(count - len(good), tried // 4), self.batch))
             predicted, _ = self.predict(points)
-            good += list(points[np.isfinite(self.divergence(predicted))])
+            good += list(points[np.isfinite(self.loss(predicted))])
             poor += list(points[np.isfinite(predicted).all(axis=1)])
             tried += len(points)
         if not poor:
@@ -172,86 +162,76 @@ class Problem(Immutable):
             raise AimaqError("No values of the parameters that were tried predict every table.")
         return np.array((good or poor)[:count])
 
-    def _gathered(
+    def _side_by_side(
         self, functions: Mapping[Hashable, Predictor], points: Array
-    ) -> tuple[Array, Slopes]:
-        """The groups' functions side by side, as one function of the free parameters."""
+    ) -> tuple[Array, Jacobian]:
+        """Each group's function of its family's parameters, as one function of the free ones."""
         full, places = self.parameters.complete(points), self.parameters.places
         parts = {key: function(full[:, places[key]]) for key, function in functions.items()}
         values = np.concatenate([part for part, _ in parts.values()], axis=1)
 
-        def slopes(rows: Array) -> Array:
-            if None in parts and points.shape == full.shape:
+        def jacobian(rows: Array) -> Array:
+            if None in parts and points.shape == full.shape:  # no groups, and nothing fixed
                 return parts[None][1](rows)
-            result, end = np.zeros((len(rows), values.shape[1], points.shape[1])), 0
-            for key, (part, part_slopes) in parts.items():
+            result, start = np.zeros((len(rows), values.shape[1], points.shape[1])), 0
+            for key, (part, its_jacobian) in parts.items():
                 own, columns = self._columns[key]
-                span = slice(end, end := end + part.shape[1])
-                result[:, span, columns] = part_slopes(rows)[..., own]
+                result[:, start : start + part.shape[1], columns] = its_jacobian(rows)[..., own]
+                start += part.shape[1]
             return result
 
-        return values, slopes
+        return values, jacobian
 
-    def predict(self, points: Array) -> tuple[Array, Slopes]:
-        """Each cell's probability, or NaN, and a function for the derivatives of some rows."""
-        weights, weight_slopes = self._gathered(self._predictors, points)
-        totals = self._by_table(weights)
+    def predict(self, points: Array) -> tuple[Array, Jacobian]:
+        """Each cell's probability at each point, or NaN where there is no model."""
+        weights, weights_jacobian = self._side_by_side(self._predictors, points)
+        totals = self.loss.table_totals(weights)
         predicted = numbers.divide(weights, totals)
 
-        def slopes(rows: Array) -> Array:
+        def jacobian(rows: Array) -> Array:
             """The quotient rule, in place, since these are the largest arrays of a fit."""
-            result = self._by_table(raw := weight_slopes(rows)).astype(float, copy=False)
+            of_weights = weights_jacobian(rows)
+            result = self.loss.table_totals(of_weights).astype(float, copy=False)
             result *= -predicted[rows, :, None]
-            result += raw
+            result += of_weights
             result /= totals[rows, :, None]
             return result
 
-        return predicted, slopes
+        return predicted, jacobian
 
-    def _by_table(self, cells: Array) -> Array:
-        return np.add.reduceat(cells, self.firsts, axis=1).repeat(self.sizes, axis=1)
+    def predictions(self, points: Array) -> Array:
+        """The same without derivatives, for any number of points."""
+        return np.vstack([self.predict(chunk)[0] for chunk in self.in_batches(points)])
 
-    def divergence(self, predicted: Array, observed: Array | None = None) -> Array:
-        """For each row of predictions. It is infinite where an answer is held to be impossible.
+    def losses(self, points: Array) -> Array:
+        return self.loss(self.predictions(points))
 
-        Each row may have its own `observed` proportions, as resamples do.
+    def in_batches(self, rows: Array) -> list[Array]:
+        """Some rows, in parts of at most `batch`."""
+        return np.array_split(rows, max(math.ceil(len(rows) / self.batch), 1))
+
+    def surface(self, loss: Loss | None = None, observed: Array | None = None) -> Surface:
+        """What a descent minimises: the problem's loss, or another of the same data.
+
+        With `observed`, each descent fits its own row of proportions.
         """
-        from scipy.special import kl_div
+        loss = loss or self.loss
 
-        observed = self.observed if observed is None else observed
-        divergence = kl_div(observed, np.maximum(predicted, 0)) @ self.shares
-        return np.where(np.isnan(divergence), np.inf, np.maximum(divergence, 0))
+        def evaluate(points: Array, descents: Array) -> Evaluation:
+            predicted, jacobian = self.predict(points)
+            seen = None if observed is None else observed[descents]
 
-    def linearised(
-        self, predicted: Array, slopes: Array, observed: Array | None = None
-    ) -> tuple[Array, Array]:
-        """A and r such that A'r is minus the gradient, and A'A is the Fisher information."""
-        observed = self.observed if observed is None else observed
-        scale = np.sqrt(self.shares / np.maximum(predicted, FLOOR))
-        return slopes * scale[..., None], (observed - predicted) * scale
+            def residuals(rows: Array) -> Residuals:
+                return loss.residuals(
+                    predicted[rows], jacobian(rows), None if seen is None else seen[rows]
+                )
 
-    def surface(
-        self, loss: Callable[[Array, Array], tuple[Array, Linearised]] | None = None
-    ) -> Surface:
-        """The divergence, or another `loss`, over the range of the parameters."""
-        walls = (lambda points: self._gathered(self._walls, points)) if self._walls else None
-        return Surface(loss or self._loss, self.parameters.low, self.parameters.high, walls)
+            return loss(predicted, seen), residuals
 
-    def _loss(self, points: Array, _: Array) -> tuple[Array, Linearised]:
-        predicted, slopes = self.predict(points)
-        return self.divergence(predicted), lambda r: self.linearised(predicted[r], slopes(r))
-
-    def hellinger(self, points: Array, _: Array) -> tuple[Array, Linearised]:
-        """A loss that is like the divergence near a good fit, but finite at a probability of 0."""
-        predicted, slopes = self.predict(points)
-        roots, weights = np.sqrt(np.maximum(predicted, FLOOR)), np.sqrt(self.shares)
-        residual = 2 * weights * (np.sqrt(self.observed) - roots)
-        losses = np.where(np.isnan(roots).any(axis=1), np.inf, (residual**2).sum(axis=1) / 2)
-        return losses, lambda r: (slopes(r) * (weights / roots[r])[..., None], residual[r])
+        slack = partial(self._side_by_side, self._constraints) if self._constraints else None
+        return Surface(evaluate, self.parameters.low, self.parameters.high, slack)
 
     def score(self, counts: Array, point: Array) -> float:
-        """The sum of n log p over unseen answers. What a bound rules out has probability 0."""
-        from scipy.special import xlogy
-
-        near, exact = self.predict(np.array([point, self.parameters.on_bounds(point)]))[0]
-        return float(xlogy(counts, np.where(exact <= 0, 0, near))[counts > 0].sum())
+        """The log-likelihood of unseen `counts`. What a bound rules out has probability 0."""
+        near, exact = self.predictions(np.array([point, self.parameters.on_bounds(point)]))
+        return self.loss.log_likelihood(np.where(exact <= 0, 0, near), counts)

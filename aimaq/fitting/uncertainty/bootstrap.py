@@ -10,17 +10,17 @@ from aimaq._support.display import Sheet, Tabular
 from aimaq._support.errors import check_count
 from aimaq._support.immutable import Immutable
 from aimaq._support.numbers import Array, generator, read_only
-from aimaq.fitting.search.descent import Linearised, descend
+from aimaq.fitting.search.descent import descend
 from aimaq.fitting.search.multistart import PIECES, usual_starts
 from aimaq.fitting.search.problem import Problem
-from aimaq.fitting.search.workers import Workers, each
+from aimaq.fitting.search.workers import Workers, map_over
 from aimaq.fitting.uncertainty.inference import Inference, check_level
 
 SAME_G2 = 1e-6  # the search settles G2 this far, so nearer values are ties
 
 
 class Bootstrap(Immutable, Tabular):
-    """The `g2` of each resample, and the `p_value` of the fit among them."""
+    """The `g2` of map_over resample, and the `p_value` of the fit among them."""
 
     def __init__(
         self,
@@ -39,7 +39,7 @@ class Bootstrap(Immutable, Tabular):
         refit = partial(_refit, problem, inference.point, inference.predicted, tries)
         size = max(min(problem.batch // tries, resamples // PIECES), 1)
         batches = [streams[first : first + size] for first in range(0, resamples, size)]
-        self.g2 = read_only(np.concatenate(each(refit, batches, "batches", workers)))
+        self.g2 = read_only(np.concatenate(map_over(refit, batches, "batches", workers)))
         self.p_value = float((1 + (self.g2 >= observed_g2 - SAME_G2).sum()) / (1 + resamples))
         self.level, self._inference, self._allowed = level, inference, observed_g2 < np.inf
 
@@ -69,24 +69,11 @@ def _refit(
     tries: int,
     streams: list[np.random.Generator],
 ) -> Array:
-    """The G2 of some resamples, which all descend at once."""
-    sizes = [round(table.n or 1) for table in problem.tables]
-    chances = [p / p.sum() for p in np.split(predicted, problem.firsts[1:])]
-    draws = []
-    for rng in streams:
-        tables = (rng.multinomial(n, p) / n for n, p in zip(sizes, chances, strict=True))
-        draws.append(np.concatenate(list(tables)))
-    observed = np.repeat(draws, tries, axis=0)
-
-    def loss(points: Array, rows: Array) -> tuple[Array, Linearised]:
-        cells, slopes = problem.predict(points)
-        seen = observed[rows]
-        return problem.divergence(cells, seen), lambda r: problem.linearised(
-            cells[r], slopes(r), seen[r]
-        )
-
+    """The G2 of one resample for each of the `streams`. They all descend at once."""
+    resamples = [problem.loss.resampled(predicted, rng) for rng in streams]
+    observed = np.repeat(resamples, tries, axis=0)
     # The truth is known here, and is a good start. A few random ones guard against other peaks.
-    starts = np.resize(problem.draw(rng, len(observed)), (len(observed), len(point)))
+    starts = np.resize(problem.draw(streams[-1], len(observed)), (len(observed), len(point)))
     starts[::tries] = point
-    losses = descend(problem.surface(loss), starts)[1].reshape(-1, tries)
-    return np.asarray(2 * problem.counts.sum() * losses.min(axis=1))
+    _, losses = descend(problem.surface(observed=observed), starts)
+    return np.asarray(2 * problem.loss.total * losses.reshape(-1, tries).min(axis=1))

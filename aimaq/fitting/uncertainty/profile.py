@@ -1,192 +1,236 @@
-"""Profile likelihood: how far a parameter or a prediction can move before the fit suffers.
+"""Profile-likelihood intervals (Venzon & Moolgavkar 1988).
 
-A quantity is a place in the row of all free parameters, followed by all the cells' probabilities.
+The *profile* of a quantity gives, for each of its values, the least loss of any model that has that
+value. The interval holds the values whose profile stays below a limit. For 10 heads in 10 tosses,
+G2 is -20 log p, and it reaches the limit of 3.84 at p = 0.825. So the interval is 0.825 to 1.
+
+Each end is found by itself: walk outward until the loss passes the limit, and then close in on the
+crossing. Every point on that walk is one `penalised_fit`, and all the ends walk together.
 """
+
+from typing import NamedTuple
 
 import numpy as np
 
 from aimaq._support.numbers import Array
-from aimaq.fitting.search.descent import ON_BOUND, Linearised, descend, polish
+from aimaq._support.tolerances import EPSILON
 from aimaq.fitting.search.problem import Problem
+from aimaq.fitting.search.surface import ON_BOUND
+from aimaq.fitting.uncertainty.quantities import (
+    Penalty,
+    measured,
+    nudged,
+    penalised_fit,
+    quantities_at,
+    scales_at,
+)
 
-STIFFNESS = 100  # the pull of a target, in units of the loss that an interval allows
-NUDGE = 0.01  # this share of the way to a generic point gets a start off any bound or fold
-CLOSE = 1e-3  # an end is found when the root of its loss, or its place, is right to this share
-ENDLESS = 1e6  # a parameter that can move this many times its size has no limit
+STIFFNESS = 100  # the penalty for missing a target by a whole stride, in allowances
+CLOSE = 1e-3  # an end is found when its height, or its place, is right to this share
+ENDLESS = 1e6  # a parameter that can move this many times its scale has no limit
 BEYOND = 0.03  # this share of an interval's width past its end, other valleys are tried
-SCOUTINGS = 6
-MAX_ROUNDS = 40
+MAX_VALLEYS = 6
+MAX_STEPS = 40
 
 
-def values_of(problem: Problem, points: Array) -> Array:
-    """Every quantity, for each point."""
-    chunks = np.array_split(points, -(-len(points) // problem.batch))
-    return np.hstack([points, np.vstack([problem.predict(chunk)[0] for chunk in chunks])])
+class Profile(NamedTuple):
+    """What an interval is measured against."""
+
+    problem: Problem
+    least: float
+    """The loss at the optimum."""
+    allowance: float
+    """How far the loss may rise above that."""
+    generic: Array
+    """A few random points, a row each."""
+
+    def height(self, losses: Array) -> Array:
+        """0 at the optimum, and 1 at the limit. Being a root, it grows about as the distance."""
+        return np.asarray(np.sqrt(np.maximum(losses - self.least, 0) / self.allowance))
 
 
-def pulled(
-    problem: Problem, points: Array, quantities: Array, targets: Array, stiffness: Array
-) -> tuple[Array, Array, Array]:
-    """The optima as springs pull quantities to their targets: (points, values, divergences).
+def intervals(profile: Profile, quantities: Array, inside: Array, extra_starts: Array) -> Array:
+    """The lowest and the highest value of each quantity, with the shape (quantities, 2).
 
-    No point with that value of the quantity fits better, so it lies on the profile.
+    Args:
+        profile: the problem, and the limit on its loss.
+        quantities: their places, as in `quantities_at`.
+        inside: points that are known to lie within the limit, a row each, the optimum first. So
+            an interval spans all the separate optima among them.
+        extra_starts: points in other valleys, which may reach farther out than those do.
     """
-    if len(points) > problem.batch:
-        halves = (np.array_split(x, 2) for x in (points, quantities, targets, stiffness))
-        a, b = (pulled(problem, *half) for half in zip(*halves, strict=True))
-        return np.vstack([a[0], b[0]]), np.append(a[1], b[1]), np.append(a[2], b[2])
-    n = points.shape[1]
+    problem = profile.problem
+    if not len(quantities) or not inside.shape[1]:
+        return np.asarray(quantities_at(problem, inside[:1])[0, quantities, None].repeat(2, axis=1))
 
-    def loss(trials: Array, rows: Array) -> tuple[Array, Linearised]:
-        predicted, slopes = problem.predict(trials)
-        places, pull = quantities[rows], stiffness[rows]
-        miss = pull * (targets[rows] - np.hstack([trials, predicted])[range(len(rows)), places])
+    # Each quantity has two ends, on the sides -1 and +1. `reach` is the side times the end.
+    quantity, side = quantities.repeat(2), np.tile([-1, 1], len(quantities))
+    reach = np.full(len(quantity), -np.inf)
 
-        def linearised(chosen: Array) -> tuple[Array, Array]:
-            jacobian, place = slopes(chosen), places[chosen, None]
-            design, residual = problem.linearised(predicted[chosen], jacobian)
-            of_cell = jacobian[range(len(chosen)), np.maximum(place[:, 0] - n, 0)]
-            spring = np.where(place < n, place == np.arange(n), of_cell) * pull[chosen, None]
-            return np.hstack([design, spring[:, None]]), np.column_stack([residual, miss[chosen]])
+    # Each end is sought from the optimum, and from the known point that lies farthest that way.
+    inside = np.vstack([inside, _interior_starts(profile, inside[0])])
+    farthest = (side * quantities_at(problem, inside)[:, quantity]).argmax(axis=0)
+    twice = np.flatnonzero(farthest)
+    ends = np.append(np.arange(len(quantity)), twice)  # which end each walk is for
+    starts = np.vstack([inside[:1].repeat(len(quantity), axis=0), inside[farthest[twice]]])
 
-        return problem.divergence(predicted) + np.nan_to_num(miss) ** 2 / 2, linearised
-
-    surface = problem.surface(loss)
-    points, losses = descend(surface, points)
-    if surface.walls:
-        points = np.array([polish(surface, points[k], losses[k], k)[0] for k in range(len(points))])
-    values = values_of(problem, points)
-    return points, values[range(len(points)), quantities], problem.divergence(values[:, n:])
-
-
-def nudged(problem: Problem, points: Array, generic: Array) -> Array:
-    """The points moved off any bound or fold, unless they would then have no model."""
-    moved = points + NUDGE * (generic - points).clip(-1, 1)
-    losses = problem.divergence(values_of(problem, moved)[:, len(generic) :])
-    return np.where(np.isfinite(losses)[:, None], moved, points)
-
-
-def sizes_of(problem: Problem, point: Array) -> Array:
-    """What counts as a large change in each quantity."""
-    return np.append(problem.surface().scales(point), np.ones(len(problem.counts)))
-
-
-def intervals(
-    problem: Problem,
-    origins: Array,
-    scouts: Array,
-    quantities: Array,
-    least: float,
-    allowed: float,
-    generic: Array,
-) -> Array:
-    """Each quantity's lowest and highest value with a divergence of `least` + `allowed` at most.
-
-    The `origins` are such points, the optimum first. Each end is sought from the optimum, and
-    from the origin that lies farthest out, so an interval spans all the separate optima. Another
-    valley may reach farther than those do, so the `scouts` are then pulled just past each end.
-    """
-    if not len(quantities) or not origins.shape[1]:
-        return np.asarray(values_of(problem, origins[:1])[0, quantities, None].repeat(2, axis=1))
-    # A ray is a quantity with a side, and its reach is how far that way the quantity can go.
-    rays, sides = quantities.repeat(2), np.tile([-1, 1], len(quantities))
-    reach = np.full(len(rays), -np.inf)
-    origins = np.vstack([origins, _inland(problem, origins[0], generic, least + allowed / 2)])
-    farthest = (sides * values_of(problem, origins)[:, rays]).argmax(axis=0)
-    chosen = np.append(np.arange(len(rays)), others := np.flatnonzero(farthest))
-    points = origins[[0] * len(rays) + [*farthest[others]]]
-    for _ in range(SCOUTINGS):
-        sizes = np.array(
-            [sizes_of(problem, x)[k] for x, k in zip(points, rays[chosen], strict=True)]
-        )
-        way = rays[chosen], sides[chosen], sizes
-        ends, rim = _ends(problem, points, *way, least, allowed, generic[0])
-        np.maximum.at(reach, chosen, sides[chosen] * ends)
-        steps = BEYOND * reach.reshape(-1, 2).sum(axis=1).repeat(2)
-        if not len(scouts) or not len(open_ := np.flatnonzero((steps > 0) & (steps < np.inf))):
+    for _ in range(MAX_VALLEYS):
+        values, last_points = _walk(profile, starts, quantity[ends], side[ends])
+        np.maximum.at(reach, ends, side[ends] * values)
+        if not len(extra_starts):
             break
-        # The ends that were just found scout too, those that lie farthest out first.
-        order = (-sides * values_of(problem, rim)[:, rays]).argsort(axis=0)[: len(scouts), open_]
-        points = np.vstack([rim[order.ravel()], scouts.repeat(len(open_), axis=0)])
-        chosen = np.resize(open_, len(points))
-        side, end, step = sides[chosen], reach[chosen], steps[chosen]
-        springs = rays[chosen], side * (end + step), np.sqrt(allowed) / step
-        points, values, losses = pulled(problem, points, *springs)
-        if not (past := (losses <= least + allowed) & (side * values > end + step / 4)).any():
+        starts, ends = _past_the_ends(profile, quantity, side, reach, last_points, extra_starts)
+        if not len(ends):
             break
-        points, chosen = points[past], chosen[past]
-    return np.asarray((sides * reach).reshape(-1, 2))
+    return np.asarray((side * reach).reshape(-1, 2))
 
 
-def _inland(problem: Problem, point: Array, generic: Array, most: float) -> Array:
-    """The last point that fits well on the way to each generic one.
+def _interior_starts(profile: Profile, optimum: Array) -> Array:
+    """On the line from each generic point to the optimum, the first point that fits well.
 
-    An optimum at which a probability has rounded to 1 has no slope to follow, and these do.
+    An optimum at which a probability has rounded to 1 has no gradient to follow. These points do.
     """
-    shares = np.geomspace(np.finfo(float).eps, 0.5, 40)
-    shares = np.append(shares, 1 - shares[::-1])[:, None]
-    ways = np.vstack([(1 - shares) * far + shares * point for far in generic])
-    fits = problem.divergence(values_of(problem, ways)[:, len(point) :]) <= most
-    firsts = fits.reshape(len(generic), -1).argmax(axis=1) + len(shares) * np.arange(len(generic))
-    return np.asarray(ways[firsts[fits[firsts]]])
+    shares = np.geomspace(EPSILON, 0.5, 40)
+    shares = np.append(shares, 1 - shares[::-1])[:, None]  # dense at both ends of the line
+    starts = []
+    for generic in profile.generic:
+        line = (1 - shares) * generic + shares * optimum
+        fits_well = profile.problem.losses(line) <= profile.least + profile.allowance / 2
+        starts.append(line[fits_well][:1])
+    return np.vstack(starts)
 
 
-def _ends(
-    problem: Problem,
-    points: Array,
-    quantities: Array,
-    side: Array,
-    sizes: Array,
-    least: float,
-    allowed: float,
-    generic: Array,
+def _past_the_ends(
+    profile: Profile, quantity: Array, side: Array, reach: Array, last_points: Array, extra: Array
 ) -> tuple[Array, Array]:
-    """Walk outward until the loss is too large, and then close in on where it is just allowed.
+    """Points in other valleys that lie past an end and yet within the limit, and which end that is.
 
-    It gives each quantity's value there, and the last point that was allowed.
-    A place on the way is (the target's distance, the value's distance, the root of the loss as a
-    share of what is allowed). That root is nearly linear in the distance.
+    `quantity`, `side` and `reach` have an entry for each end. The search starts from the `extra`
+    points, and from those `last_points` of the walks that lie farthest out.
+    """
+    problem = profile.problem
+    widths = reach.reshape(-1, 2).sum(axis=1).repeat(2)
+    finite = np.flatnonzero((widths > 0) & (widths < np.inf))
+    if not len(finite):
+        return extra[:0], finite
+    outermost_first = (-side * quantities_at(problem, last_points)[:, quantity]).argsort(axis=0)
+    walked = last_points[outermost_first[: len(extra), finite].ravel()]
+    starts = np.vstack([walked, extra.repeat(len(finite), axis=0)])
+    ends = np.resize(finite, len(starts))
+
+    step = BEYOND * widths[ends]
+    targets = side[ends] * (reach[ends] + step)
+    weights = np.sqrt(profile.allowance) / step
+    found = penalised_fit(problem, starts, Penalty(quantity[ends], targets, weights))
+    is_past = side[ends] * found.values > reach[ends] + step / 4
+    kept = is_past & (profile.height(found.losses) <= 1)
+    return found.points[kept], ends[kept]
+
+
+def _walk(profile: Profile, starts: Array, quantities: Array, sides: Array) -> tuple[Array, Array]:
+    """From each start, move its quantity toward its side until the loss reaches the limit.
+
+    It gives each quantity's value there, and the last point that was within the limit.
+    """
+    problem, points = profile.problem, starts.copy()
+    _, origins, losses = measured(problem, points, quantities)
+    scales = np.array([scales_at(problem, x)[k] for x, k in zip(points, quantities, strict=True)])
+    first_stride = np.maximum(scales * min(np.sqrt(profile.allowance), 0.1), EPSILON)
+    bracket = _Bracket(profile.height(losses), first_stride, scales)
+
+    aims, walking = first_stride.copy(), np.arange(len(points))
+    for step in range(MAX_STEPS):
+        side, origin = sides[walking], origins[walking]
+        weights = np.sqrt(2 * STIFFNESS * profile.allowance) / bracket.stride[walking]
+        penalty = Penalty(quantities[walking], origin + side * aims[walking], weights)
+        found = penalised_fit(
+            problem, nudged(problem, points[walking], profile.generic[0]), penalty
+        )
+
+        heights = profile.height(found.losses)
+        points[walking[heights <= 1]] = found.points[heights <= 1]
+        bracket.record(walking, _Mark(aims[walking], side * (found.values - origin), heights))
+        aims = bracket.next_aims(bisect=step % 4 == 3)
+        walking = np.flatnonzero(~bracket.is_done())
+        if not len(walking):
+            break
+    return origins + sides * bracket.crossing(), points
+
+
+class _Mark(NamedTuple):
+    """A place on each walk. Distances are measured from the walk's start, toward its side."""
+
+    aim: Array
+    """The distance of the penalty's target."""
+    distance: Array
+    """The distance that the quantity reached."""
+    height: Array
+
+
+class _Bracket:
+    """For each walk, its last mark `within` the limit, and its last one `beyond`.
+
+    Until a walk has passed the limit, its mark beyond is infinite. Its `stride` is the distance
+    that it has to cover, roughly, and sets the weight of its penalty.
     """
 
-    def roots(divergences: Array) -> Array:
-        return np.asarray(np.sqrt(np.maximum(divergences - least, 0) / allowed))
+    def __init__(self, heights: Array, stride: Array, scales: Array) -> None:
+        self.within = _Mark(np.zeros(len(heights)), np.zeros(len(heights)), heights)
+        self.beyond = _Mark(*np.full((3, len(heights)), np.inf))
+        self.stride, self._scales = stride, scales
 
-    values = values_of(problem, points)
-    start, count = values[range(len(points)), quantities], len(points)
-    inner, outer = np.zeros((3, count)), np.full((3, count), np.inf)
-    inner[2] = roots(problem.divergence(values[:, points.shape[1] :]))
-    reach = np.maximum(sizes * min(np.sqrt(allowed), 0.1), np.finfo(float).eps)
-    target, rows = reach.copy(), np.arange(count)
-    for turn in range(MAX_ROUNDS):
-        ends, value, divergence = pulled(
-            problem,
-            nudged(problem, points[rows], generic),
-            quantities[rows],
-            start[rows] + side[rows] * target[rows],
-            np.sqrt(2 * STIFFNESS * allowed) / reach[rows],
+    @property
+    def _is_open(self) -> Array:
+        return np.asarray(np.isinf(self.beyond.aim))
+
+    def record(self, walks: Array, mark: _Mark) -> None:
+        is_within = mark.height <= 1
+        for within, beyond, new in zip(self.within, self.beyond, mark, strict=True):
+            within[walks[is_within]] = new[is_within]
+            beyond[walks[~is_within]] = new[~is_within]
+
+        # If the quantity moves far less than a stride, the penalty is too weak, and its aims tell
+        # nothing. Then the stride shrinks, and the aims start again from the distances.
+        covered = np.where(self._is_open, self.within.distance, self.beyond.distance)
+        has_moved = (covered > ON_BOUND * self._scales) & (covered >= self.within.distance)
+        too_weak = has_moved & (covered < self.stride / 4)
+        self.within.aim[too_weak] = self.within.distance[too_weak]
+        self.beyond.aim[too_weak] = 2 * self.beyond.distance[too_weak]
+        has_outgrown = self._is_open & (covered > self.stride)
+        self.stride = np.where(too_weak | has_outgrown, covered, self.stride)
+
+    def _share_to_limit(self) -> Array:
+        """Where between the two marks a straight line reaches the height 1."""
+        return np.asarray((1 - self.within.height) / (self.beyond.height - self.within.height))
+
+    def next_aims(self, bisect: bool) -> Array:
+        """Outward by a factor of 1.2 to 2.75, and once the limit is passed, by false position.
+
+        False position can creep, so now and then the caller asks to `bisect`.
+        """
+        within, beyond = self.within, self.beyond
+        outward = within.aim * (1.1 / np.maximum(within.height, 0.4)).clip(1.2)
+        share = np.where(np.isinf(beyond.height) | bisect, 0.5, self._share_to_limit())
+        return np.where(self._is_open, outward, within.aim + share * (beyond.aim - within.aim))
+
+    @property
+    def _is_endless(self) -> Array:
+        return np.asarray(self.within.distance > ENDLESS * self._scales)
+
+    def is_done(self) -> Array:
+        within, beyond = self.within, self.beyond
+        at_limit = (1 - within.height < CLOSE) | (beyond.height - 1 < CLOSE)
+        has_closed = within.aim > beyond.aim * (1 - CLOSE)
+        held_by_bound = within.aim - within.distance > self.stride
+        return np.asarray(
+            at_limit | has_closed | (self._is_open & (held_by_bound | self._is_endless))
         )
-        place = np.array([target[rows], side[rows] * (value - start[rows]), roots(divergence)])
-        inside = place[2] <= 1
-        points[rows[inside]] = ends[inside]
-        inner[:, rows[inside]], outer[:, rows[~inside]] = place[:, inside], place[:, ~inside]
-        open_ended = np.isinf(outer[0])
-        # The spring is made to suit the distance that it has to cover.
-        gone = np.where(open_ended, inner[1], outer[1])
-        slack = (gone < reach / 4) & (gone > ON_BOUND * sizes) & (gone >= inner[1])
-        inner[0, slack], outer[0, slack] = inner[1, slack], 2 * outer[1, slack]
-        reach = np.where(slack | (open_ended & (gone > reach)), gone, reach)
-        share = np.where(
-            np.isinf(outer[2]) | (turn % 4 == 3), 0.5, (1 - inner[2]) / (outer[2] - inner[2])
+
+    def crossing(self) -> Array:
+        """The distance at which each walk meets the limit, or a bound."""
+        within, beyond = self.within, self.beyond
+        with np.errstate(invalid="ignore"):  # where no mark lies beyond
+            further = np.nan_to_num((beyond.distance - within.distance) * self._share_to_limit())
+        return np.asarray(
+            np.where(self._is_endless, np.inf, np.maximum(within.distance + further, 0))
         )
-        farther = inner[0] * (1.1 / np.maximum(inner[2], 0.4)).clip(1.2)
-        target = np.where(open_ended, farther, inner[0] + share * (outer[0] - inner[0]))
-        blocked = open_ended & ((inner[0] - inner[1] > reach) | (inner[1] > ENDLESS * sizes))
-        found = (1 - inner[2] < CLOSE) | (outer[2] - 1 < CLOSE)
-        if not len(
-            rows := np.flatnonzero(~(blocked | found | (inner[0] > outer[0] * (1 - CLOSE))))
-        ):
-            break
-    with np.errstate(invalid="ignore"):
-        beyond = np.nan_to_num((outer[1] - inner[1]) * (1 - inner[2]) / (outer[2] - inner[2]))
-    distance = np.where(inner[1] > ENDLESS * sizes, np.inf, np.maximum(inner[1] + beyond, 0))
-    return start + side * distance, points

@@ -6,8 +6,9 @@ from typing import Any
 import numpy as np
 
 from aimaq._support.numbers import Array
+from aimaq._support.numbers.dual import Dual
+from aimaq._support.numbers.interval import Interval
 from aimaq.quantum.numerics.certificate import CERTIFIED
-from aimaq.quantum.numerics.program import Dual, Interval
 
 PIECES = 8
 MAX_CUTS = 24  # by then a side is as short as floats allow
@@ -24,7 +25,7 @@ def maximum_over(
     for _ in range(MAX_CUTS):
         boxes = zip(map(Interval, low, high), map(Interval.of, units), strict=True)
         result = function([Dual(*pair) for pair in boxes])
-        value, slope = result.value, result.slope
+        value, slope = result.value, result.derivatives
         # Where it only rises or only falls along a side, the maximum is at that end.
         bounded = np.isfinite(value.high - value.low)
         low = np.where(bounded & (slope.low >= 0) & np.isfinite(high), high, low)

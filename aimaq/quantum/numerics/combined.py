@@ -12,12 +12,13 @@ import numpy as np
 from aimaq._support import numbers
 from aimaq._support.errors import AimaqError
 from aimaq._support.numbers import Array, Expr, Number
+from aimaq._support.numbers.dual import Dual
 from aimaq.quantum.numerics import search
 from aimaq.quantum.numerics.boxes import maximum_over
 from aimaq.quantum.numerics.certificate import CERTIFIED
 from aimaq.quantum.numerics.mean import Mean
 from aimaq.quantum.numerics.objective import Extreme, Objective
-from aimaq.quantum.numerics.program import Dual, run
+from aimaq.quantum.numerics.program import run
 from aimaq.quantum.numerics.reduction import Ratio, Reduction, merged
 
 
@@ -84,7 +85,7 @@ class Combined(Objective):
             return Dual(np.float64(value), slope)
 
         result = self._run(read)
-        return float(result.value), result.slope
+        return float(result.value), result.derivatives
 
     @property
     def cost(self) -> int:
@@ -99,7 +100,7 @@ class Combined(Objective):
             return Dual(_float(value), size * np.array([other is part for other in self._parts]))
 
         result = self._run(read)
-        sizes = [abs(result.value), abs(result.slope).sum()]
+        sizes = [abs(result.value), abs(result.derivatives).sum()]
         return float(max(filter(math.isfinite, sizes), default=0))
 
     def canonical(self, angles: Array) -> Array:

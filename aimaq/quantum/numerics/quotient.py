@@ -12,7 +12,6 @@ from aimaq.quantum.numerics.amplitudes import Amplitudes
 from aimaq.quantum.numerics.certificate import CERTIFIED
 from aimaq.quantum.numerics.mean import Mean
 from aimaq.quantum.numerics.objective import Extreme, Objective
-from aimaq.quantum.numerics.program import Dual
 
 MAX_STEPS = 32
 GAPS = (CERTIFIED / 100, CERTIFIED / 2, CERTIFIED**0.5, 1)  # of levels to prove, against the range
@@ -36,8 +35,10 @@ class Quotient(Objective):
         return numbers.divide(self.top.over(points), self.bottom.over(points))
 
     def with_gradient(self, angles: Array) -> tuple[float, Array]:
-        ratio = Dual(*self.top.with_gradient(angles)) / Dual(*self.bottom.with_gradient(angles))
-        return ratio.value, ratio.slope
+        top, top_gradient = self.top.with_gradient(angles)
+        bottom, bottom_gradient = self.bottom.with_gradient(angles)
+        ratio = top / (bottom or math.nan)
+        return ratio, (top_gradient - ratio * bottom_gradient) / (bottom or math.nan)
 
     @property
     def cost(self) -> int:

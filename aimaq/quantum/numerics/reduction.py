@@ -14,11 +14,12 @@ import numpy as np
 
 from aimaq._support import numbers
 from aimaq._support.numbers import Array
+from aimaq._support.numbers.interval import Interval
 from aimaq.quantum.numerics import search
 from aimaq.quantum.numerics.amplitudes import Amplitudes
 from aimaq.quantum.numerics.mean import Mean, born, born_range
 from aimaq.quantum.numerics.objective import Objective
-from aimaq.quantum.numerics.program import Interval, calculate, run
+from aimaq.quantum.numerics.program import calculate, run
 from aimaq.quantum.numerics.quotient import Quotient
 
 

@@ -1,4 +1,4 @@
-"""A Hilbert-space model's weights for many states and projectors at once, for fits."""
+"""A Hilbert-space model's weights for many states and projectors at once."""
 
 from collections.abc import Sequence
 from functools import partial
@@ -6,29 +6,32 @@ from functools import partial
 import numpy as np
 
 from aimaq._support.numbers import Array
-from aimaq._support.numbers.dual import Dual
+from aimaq._support.numbers.dual import Dual, squared_size
 from aimaq._support.tolerances import ROUNDING_THRESHOLD
 from aimaq.core.query import Query
+from aimaq.core.variable import RandomVariable
 from aimaq.data.observed import cells_of
-from aimaq.fitting.families.batch import Batch
+from aimaq.fitting.batches.batch import Batch
+from aimaq.hilbert.model import HilbertSpaceModel
 
 Question = tuple[int, list[int]]  # a variable's place, and the answers that the evidence allows
 
 
-def projected(arrays: Sequence[Array], queries: Sequence[Query]) -> Batch:
-    """|P_Bj P_Ai state|^2, from `arrays` that hold the state and each variable's projectors."""
-    sequences = [
-        [
-            (
-                query.vocabulary.places[v.original],
-                [v.offset(query.assigned[v])] if v in query.assigned else list(range(v.size)),
-            )
-            for v in query.asked
-        ]
-        for query in queries
-    ]
-    cells = [cells_of(query, query.grid()) for query in queries]
-    return Batch(arrays, partial(_weights, list(zip(sequences, cells, strict=True))))
+def hilbert_batch(model: HilbertSpaceModel, queries: Sequence[Query]) -> Batch:
+    """|P_Bj P_Ai state|^2, from arrays that hold the state and each variable's projectors."""
+    contexts = []
+    for query in queries:
+        model.check_order(query)
+        questions = [_question(variable, query) for variable in query.asked]
+        contexts.append((questions, cells_of(query, query.grid())))
+    return Batch(model.arrays(), partial(_weights, contexts))
+
+
+def _question(variable: RandomVariable, query: Query) -> Question:
+    place = query.vocabulary.places[variable.original]
+    if variable in query.assigned:
+        return place, [variable.offset(query.assigned[variable])]
+    return place, list(range(variable.size))
 
 
 def _weights(contexts: Sequence[tuple[list[Question], Array]], arrays: list[Dual]) -> list[Dual]:
@@ -41,7 +44,7 @@ def _weights(contexts: Sequence[tuple[list[Question], Array]], arrays: list[Dual
         for place, answers in questions:
             vectors = stacks[place][:, None, answers] @ vectors[:, :, None, :, None]
             vectors = vectors.reshape(state.shape[0], -1, state.shape[1])
-        weights.append(vectors.squared_size().sum(-1) @ cells)
+        weights.append(squared_size(vectors).sum(-1) @ cells)
     return weights
 
 

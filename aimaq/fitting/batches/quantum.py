@@ -1,20 +1,22 @@
-"""Born's rule for many tables and angles at once, for fits."""
+"""Born's rule for many tables and angles at once."""
 
 import math
 from collections.abc import Sequence
 from functools import partial
+from typing import Any, cast
 
 import numpy as np
 
-from aimaq._support.errors import check_size
+from aimaq._support.errors import AimaqError, check_size
+from aimaq._support.immutable import altered
 from aimaq._support.numbers import Array
 from aimaq._support.numbers.cells import assignment_at, cells_in, describe
-from aimaq._support.numbers.dual import Dual, chain
+from aimaq._support.numbers.dual import Dual, squared_size
 from aimaq.core.query import Query
 from aimaq.data.observed import cells_of
-from aimaq.fitting.families.batch import Batch
+from aimaq.fitting.batches.batch import Batch
+from aimaq.quantum.model import FixedAngleModel, InterferingModel, QuantumModel
 from aimaq.quantum.numerics.amplitudes import CANCELLED
-from aimaq.quantum.phases import Fixed, Phases
 from aimaq.quantum.quantities.paths import Tables
 
 MAX_WORLDS = 2**12
@@ -22,20 +24,21 @@ MAX_PHASES = 2**8
 TURN = 2 * math.pi
 
 
-def batch_of(
-    kind: Phases, queries: Sequence[Query], fixed: Fixed, free: bool
-) -> tuple[Batch, Fixed]:
-    """The queries as a batch, and all its angles.
-
-    Phases that are not `fixed` get symbols if they are `free`, and otherwise do not interfere.
-    """
-    fixed, bounds = dict(fixed), dict[str, tuple[float, float]]()
+def quantum_batch(model: InterferingModel[Any, Any], queries: Sequence[Query]) -> Batch:
+    """The queries as a batch. The phases that they need, and that have no angles, get symbols."""
+    if not isinstance(model, FixedAngleModel):
+        model = FixedAngleModel(cast(QuantumModel, model), {}, False, True)
+    if any((angles != angles).any() for angles in model.fixed.values()):
+        raise AimaqError("Found angles for some worlds only, but a fit needs all or none.")
+    kind, fixed, free = model.model.kind, dict(model.fixed), not model.elsewhere_classical
+    bounds: dict[str, tuple[float, float]] = {}
     arrays, layouts = [], []
     for query in queries:
         worlds = cells_in(v for v in kind.variables if v not in query.assigned)
         check_size(worlds, "A fit with phases", "Use fewer variables.", MAX_WORLDS, "worlds")
         grid, rows, amplitudes, paths = kind.measure(query)
-        if paths and free and (tables := paths.blocks[0].tables) not in fixed:
+        tables = paths.blocks[0].tables if paths else ()
+        if paths and free and tables not in fixed:
             fixed[tables], more = _symbols(tables)
             bounds |= more
         angles = kind.angles_of(paths.blocks[0], fixed) if paths else None
@@ -43,7 +46,8 @@ def batch_of(
         arrays += [joint, np.zeros(0) if angles is None else angles]
         layouts.append((None if angles is None else phases, cells_of(query, grid)[rows]))
     work = max((phases.size for phases, _ in layouts if phases is not None), default=0)
-    return Batch(arrays, partial(_weights, layouts), work=work, bounds=bounds), fixed
+    with_symbols = altered(model, fixed=fixed, strict=free)
+    return Batch(arrays, partial(_weights, layouts), work=work, model=with_symbols, bounds=bounds)
 
 
 def _symbols(tables: Tables) -> tuple[Array, dict[str, tuple[float, float]]]:
@@ -69,8 +73,7 @@ def _weights(layouts: Sequence[tuple[Array | None, Array]], arrays: list[Dual]) 
         outcomes = classical = joint.sum(-1)
         if phases is not None:
             theta = angles[:, phases].sum(-1)
-            phasors = np.exp(1j * theta.value)
-            outcomes = (joint**0.5 * chain(phasors, (theta, 1j * phasors))).sum(-1).squared_size()
+            outcomes = squared_size((joint**0.5 * np.exp(1j * theta)).sum(-1))
             # Where every outcome cancels, a search would find whatever it likes in the rounding.
             left = outcomes.value.sum(axis=1) > CANCELLED**2 * classical.value.sum(axis=1)
             outcomes = outcomes * np.where(left, 1, np.nan)[:, None]

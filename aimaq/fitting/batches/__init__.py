@@ -1,0 +1,1 @@
+"""Each theory's answers for a whole batch of values of its numbers, with their derivatives."""
