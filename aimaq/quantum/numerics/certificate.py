@@ -1,9 +1,21 @@
-"""The maximum over shared phases, with a bound that no angles can beat.
+"""The maximum over shared phases, with a proof that no angles can beat it.
 
-With L the lengths and z the unit phasors, the ratio is at most t wherever z* M z <= 0, for
-M = L' diag(values - t weights) L. If some y has sum(y) <= 0, and diag(y) - M has no negative
-eigenvalue, then z* M z <= sum(y) <= 0 at all angles. That y is the certificate.
-docs/mathematics.md works through an example.
+Let L hold the lengths sqrt(P(m, h)), and z the paths' unit phasors. The ratio is at most a level t
+exactly where z* M z <= 0, for M = L' diag(values - t weights) L.
+
+A *certificate* is a real vector y, with an entry for each path, such that sum(y) <= 0 and
+diag(y) - M has no negative eigenvalue. Then z* M z <= z* diag(y) z = sum(y) <= 0 at all angles,
+since each |z_j| is 1. This is weak duality for the semidefinite relaxation of the problem.
+
+The steps are:
+
+1. Climb to a local maximum. Its Lagrange multipliers are the candidate for y.
+2. Test that candidate at a level just above the maximum. If it passes, the maximum is global.
+3. If not, climb on with unit vectors of more dimensions, which solves the relaxation (Burer &
+   Monteiro 2003). Its value has a certificate, and so is an outer bound.
+4. Try other starts, until one reaches the outer bound or the patience runs out.
+
+docs/mathematics.md works through an example. `dominance.py` holds the test itself.
 """
 
 import math
@@ -17,14 +29,14 @@ import numpy as np
 
 from aimaq._support.numbers import Array
 from aimaq._support.tolerances import EPSILON, NOISE
-from aimaq.quantum.numerics.newton import ROUNDING, Point, Ratio
+from aimaq.quantum.numerics.dominance import dominates
+from aimaq.quantum.numerics.newton import ROUNDING, IntensityRatio, Point
 
 CERTIFIED = 1e-6  # a value this near to its outer bound, against the range, counts as proved
 # The levels tried above a value, against the range. A proof needs some room for its rounding.
 TIGHT = (CERTIFIED / 1000, CERTIFIED / 30, CERTIFIED * 0.9)
 DEPENDENT = 1e-13  # outcomes this near to a linear relation obey it, as proportional ones do
 SPARE = 0.01  # the share of a proof's room that is spent on lifting multipliers off 0
-HEADROOM = CERTIFIED / 1000  # a share of the multipliers that a proof can spare for rounding
 FLAT = 1e-10  # the squared extent below which a dimension is not in use
 UNBOUNDED = 1e15  # a ratio this many times its classical size has a normaliser that cancels
 NUDGE = 0.1  # how far a point is pushed into new dimensions, where it has no slope
@@ -84,8 +96,14 @@ def prove_maximum(
     return Proof(angles, min(best.value, outer), outer, prover.is_proved(best))
 
 
-class _Prover(Ratio):
-    """A search that keeps its `best` point, the least level proved, and the lowest value met."""
+class _Prover(IntensityRatio):
+    """One search for a maximum and its proof.
+
+    Attributes:
+        best: the highest point found so far.
+        outer: the lowest level that has been proved so far.
+        lowest: the lowest value met. Tolerances are shares of the range from there to the best.
+    """
 
     def __init__(self, lengths: Array, values: Array, weights: Array, seed: int) -> None:
         super().__init__(lengths, values, weights)
@@ -98,28 +116,30 @@ class _Prover(Ratio):
         self.endless = UNBOUNDED * classical.dot(abs(values))
 
     def search(self, starts: int, patience: float) -> None:
+        """Climb from so many `starts`, or until the climbs have taken `patience` iterations."""
         for attempt, start in enumerate(islice(self._starts(), starts)):
             point = self._climb(start)
-            if point.lead(self.best) > 0:
+            is_better = point.advantage_over(self.best) > 0
+            if is_better:
                 self.best = point
-            if self.best is point or not attempt:
+            if is_better or attempt == 0:
                 self._prove(self.best)
-            if not attempt and not self._is_done():
+            if attempt == 0 and not self._is_done():
                 self.relaxed = self._relax(self.best)
             if self._is_done() or (attempt >= 2 and self.effort > patience):
                 return
 
     def _climb(self, start: Array) -> Point:
-        return self.climb(start, self.outer - NOISE * (self.outer - self.lowest))
+        return self.local_maximum(start, self.outer - NOISE * (self.outer - self.lowest))
 
     def _starts(self) -> Iterator[Array]:
         yield self._random(2)
         yield _flattened(self.relaxed.directions)
         # An unlikely outcome of great value is felt only once all the others have cancelled.
-        favourite = self.values / self.weights >= np.max(self.values / self.weights)
-        yield (
-            Ratio(self.lengths, 1.0 * favourite, 1.0 * ~favourite).climb(self._random(2)).directions
-        )
+        worth = self.values / self.weights
+        is_best = worth >= worth.max()
+        odds_of_best = IntensityRatio(self.lengths, 1.0 * is_best, 1.0 * ~is_best)
+        yield odds_of_best.local_maximum(self._random(2)).directions
         while True:
             yield self._random(2)
 
@@ -134,7 +154,7 @@ class _Prover(Ratio):
         return self.rng.standard_normal((dimension, self.lengths.shape[1]))
 
     def _room(self, point: Point, gap: float) -> float:
-        """A `gap` against the range, as far as that is known, and what rounding adds to it."""
+        """The share `gap` of the range of values, as far as that is known, plus the rounding."""
         rounding = NOISE * point.shares.dot(abs(point.gains))
         return float(gap * max(point.value - self.lowest, 0) + rounding)
 
@@ -143,15 +163,18 @@ class _Prover(Ratio):
         return any(self._holds(point, self._room(point, gap)) for gap in TIGHT)
 
     def _relax(self, point: Point) -> Point:
-        """Climb on in more dimensions (Burer & Monteiro), where there are no false summits."""
+        """Climb on in more dimensions (Burer & Monteiro), where every local maximum is global."""
         for dimension in DIMENSIONS:
             start = NUDGE * self._random(dimension)
             start[: len(point.directions)] += point.directions
             previous, point = point, self._climb(start)
             if self._prove(point):
                 return point
-            if dimension > min(self.lengths.shape) or point.lead(previous) <= self._room(point, 0):
+            if dimension > min(self.lengths.shape) or point.advantage_over(previous) <= self._room(
+                point, 0
+            ):
                 break
+        # No tight level holds, so find the lowest of ever higher ones that does.
         rooms = self._room(point, CERTIFIED) * 2.0 ** np.arange(64)
         bisect(rooms, False, key=lambda room: self._holds(point, room))
         return point
@@ -164,10 +187,15 @@ class _Prover(Ratio):
         level = math.nextafter(point.value + shift, math.inf)
         if level >= self.outer:
             return True
-        rounded = abs(gains) + (abs(shift) + abs(point.value) * (self.weights != 1)) * self.weights
-        gains = gains - shift * self.weights + 2 * EPSILON * rounded
-        guesses = self._certificates(point, gains, room)
-        holds = any(dominates(y, self.lengths, gains) for y in guesses) or self._never_gains(gains)
+        # Each gain is raised by all that rounding may have taken from it. That makes the test
+        # harder.
+        products = (abs(shift) + abs(point.value) * (self.weights != 1)) * self.weights
+        gains = gains - shift * self.weights + 2 * EPSILON * (abs(gains) + products)
+
+        candidates = self._candidates(point, gains, room)
+        holds = any(dominates(y, self.lengths, gains) for y in candidates) or self._never_gains(
+            gains
+        )
         if holds:
             self.outer = level
         return holds
@@ -178,36 +206,45 @@ class _Prover(Ratio):
         rounded = (self.weights != 1) & (terms != 0) & np.isfinite(terms)
         return float(np.where(rounded, np.nextafter(terms, math.inf), terms).max())
 
-    def _certificates(self, point: Point, gains: Array, room: float) -> Iterator[Array]:
-        """The point's multipliers, with none near 0, and a sum below 0 in spite of rounding."""
-        multipliers = self.pulls(point)[1]
+    def _candidates(self, point: Point, gains: Array, room: float) -> Iterator[Array]:
+        """Vectors y to test at a level that is `room` above the point, from its multipliers."""
+        _, multipliers = self.half_gradient(point)
         size = abs(multipliers).sum()
         if not 0 < size < math.inf:
             return
         room = min(room, size / point.normalizer)
+        # The test divides by each y, so a small share of the room is spent on keeping them from 0.
         floor = (abs(gains) * self.noise).dot(self.lengths)
         floor = floor / floor.sum() * (SPARE * room * point.normalizer)
-        evening = room / 2 * self._evening(point, abs(multipliers) / size)
-        for y in (multipliers + evening, multipliers):
+        correction = room / 2 * self._dual_correction(point, abs(multipliers) / size)
+        for y in (multipliers + correction, multipliers):
             y = np.where(y > -floor, np.maximum(y, floor), y)
+            # Scale the negative ones, so that the sum is just below 0 in spite of rounding.
             negative = y < 0
             y[negative] *= (1 + 16 * ROUNDING) * y[~negative].sum() / -y[negative].sum()
             yield y
 
-    def _evening(self, point: Point, shares: Array) -> Array:
-        """A change of y that spreads the room of a higher level over the point's dimensions.
+    def _dual_correction(self, point: Point, shares: Array) -> Array:
+        """A change of y that lifts all the zero eigenvalues of diag(y) - M alike.
 
-        diag(y) - M has an eigenvalue of 0 for each of them. A higher level adds the normaliser's
-        matrix, which may lift some and miss others.
+        At a maximum, each coordinate of z is an eigenvector with the eigenvalue 0. Raising the
+        level adds a multiple of the normaliser's matrix, which may lift one of those and leave
+        another at 0. This finds the least change, weighted by each path's share of |y|, that evens
+        them out.
         """
+        # A basis of those eigenvectors, which is orthonormal under the shares.
         z = point.directions
-        sizes, axes = np.linalg.eigh((z * shares).dot(z.T))
-        x = (axes / np.sqrt(sizes)).T[sizes > FLAT].dot(z)
-        sums = x.dot(self.lengths.T)
-        wanted = point.normalizer * np.eye(len(x)) - (sums * self.weights).dot(sums.T)
-        i, j = np.triu_indices(len(x))
-        products = x[i] * x[j]
-        mixture = np.linalg.lstsq((products * shares).dot(products.T), wanted[i, j], FLAT)[0]
+        extents, axes = np.linalg.eigh((z * shares).dot(z.T))
+        basis = (axes / np.sqrt(extents)).T[extents > FLAT].dot(z)
+        # In that basis: what the normaliser's matrix lacks of a multiple of the identity.
+        amplitudes = basis.dot(self.lengths.T)
+        lacking = point.normalizer * np.eye(len(basis)) - (amplitudes * self.weights).dot(
+            amplitudes.T
+        )
+        # Each entry of that matrix is one linear equation in the change.
+        i, j = np.triu_indices(len(basis))
+        products = basis[i] * basis[j]
+        mixture = np.linalg.lstsq((products * shares).dot(products.T), lacking[i, j], FLAT)[0]
         return np.asarray(shares * mixture.dot(products))
 
     def _never_gains(self, gains: Array) -> bool:
@@ -235,44 +272,6 @@ class _Prover(Ratio):
         rank = np.count_nonzero(sizes > DEPENDENT * sizes[0])
         basis = self.lengths.max(axis=1, keepdims=True) * norms * axes[:, :rank]
         return basis, (ROUNDING * (len(axes) + 4) * sizes[0] + sizes[rank:].sum()) / sizes[rank - 1]
-
-
-def dominates(y: Array, lengths: Array, gains: Array) -> bool:
-    """Whether y is a certificate for M = L' diag(gains) L. Rounding can only turn a yes into a no.
-
-    Scale each path by sqrt(|y|), and gather the terms of diag(y) - M by sign, as I + B'B - G'G.
-    For any matrix C, G x = (G - C B) x + C (B x). So there is no negative eigenvalue if
-    [G - C B, C] stretches no vector, and the least-squares C makes that test exact. With k outcomes
-    and n paths it takes O(n k^2), on arrays of k rows.
-    """
-    negative = np.flatnonzero(y < 0)
-    scaled = np.sqrt(abs(gains))[:, None] * lengths / np.sqrt(abs(y))
-    # Only a losing outcome can make up for a negative multiplier.
-    if not 0 < len(negative) <= np.count_nonzero(gains < 0) or not np.isfinite(scaled).all():
-        return False
-    if y.sum() > -ROUNDING * abs(y).sum():
-        return False
-    deficits = np.zeros((len(negative), len(y)))
-    deficits[range(len(negative)), negative] = math.sqrt(2)  # -1 = 1 - 2
-    b, g = _few_rows(scaled[gains < 0]), _few_rows(np.vstack([scaled[gains > 0], deficits]))
-    q, r = np.linalg.qr(np.vstack([b.T, np.eye(len(b))]))
-    c = np.linalg.solve(r, q[: len(y)].T.dot(g.T)).T
-    rest = g - c.dot(b)
-    if not max(abs(rest).max(), abs(c).max()) <= 1:
-        return False
-    # Rounding moves G - C B by at most `error`, and (u + v)^2 <= (1 + h) u^2 + (1 + 1 / h) v^2.
-    error = EPSILON * (len(gains) * min(lengths.shape) + 8) * (np.linalg.norm(scaled) + len(g))
-    limit, outside, inside = 1 - EPSILON * (g.size + c.size + 8), rest.dot(rest.T), c.dot(c.T)
-    return any(
-        np.linalg.eigvalsh((1 + h) * outside + inside)[-1] + (1 + 1 / h) * error**2 <= limit
-        for h in (error, HEADROOM)
-        if error < 1
-    )
-
-
-def _few_rows(matrix: Array) -> Array:
-    """A matrix that stretches every vector as this one does, with no more rows than columns."""
-    return np.asarray(np.linalg.qr(matrix, mode="r")) if len(matrix) > matrix.shape[1] else matrix
 
 
 def _flattened(directions: Array) -> Array:

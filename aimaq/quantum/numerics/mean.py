@@ -17,7 +17,7 @@ from aimaq.quantum.numerics import search
 from aimaq.quantum.numerics.amplitudes import Amplitudes, WorldAmplitudes
 from aimaq.quantum.numerics.objective import Extreme, Objective
 
-TINY = 1e-300  # keeps a logarithm or a quotient finite where everything cancels
+LEAST_INTENSITY = 1e-300  # keeps a logarithm or a quotient finite where everything cancels
 MAX_LISTED = 2**12  # up to this many worlds, local phases get a bound from listing them
 BLUR = 2 * EPSILON  # the rounding of an amplitude, against its paths laid end to end
 
@@ -67,7 +67,7 @@ class Mean(Objective):
         if self.is_constant:
             return self._constant, np.zeros(len(angles))
         intensities, gradient = self.amplitudes.pullback(angles)
-        total = intensities.sum() + TINY
+        total = intensities.sum() + LEAST_INTENSITY
         value = float(intensities @ self.floats / total)
         return value, gradient((self.floats - value) / total)
 
@@ -156,11 +156,13 @@ class Mean(Objective):
         gain, loss = values - possible.min(), possible.max() - values
         classical = numbers.as_floats(self.amplitudes.classical, "Numeric work")
         # The odds have no upper bound. Level them off where the value no longer changes.
-        loss = loss + gain * EPSILON / 2 * min(1.0, classical @ loss / (classical @ gain + TINY))
+        loss = loss + gain * EPSILON / 2 * min(
+            1.0, classical @ loss / (classical @ gain + LEAST_INTENSITY)
+        )
 
         def log_odds(angles: Array) -> tuple[float, Array]:
             intensities, gradient = self.amplitudes.pullback(angles)
-            up, down = intensities @ gain + TINY, intensities @ loss + TINY
+            up, down = intensities @ gain + LEAST_INTENSITY, intensities @ loss + LEAST_INTENSITY
             return float(np.log(up) - np.log(down)), gradient(gain / up - loss / down)
 
         yield np.zeros(self.n_phases)

@@ -1,4 +1,12 @@
-"""Newton's method for a ratio of intensities, over phasors or unit vectors of any dimension."""
+"""Newton's method for the maximum of a ratio of intensities.
+
+Each path j has a unit vector z_j. In two dimensions that is its phasor (cos theta_j, sin theta_j).
+The certificate also uses more dimensions. Near a point whose value is t, the ratio rises where
+z* M z does, for M = L' diag(values - t weights) L and the lengths L. So each step is a damped
+Newton step on that quadratic form, along the spheres (Absil, Mahony & Sepulchre 2008, chapter 6).
+
+Throughout, an array of vectors has the shape (dimensions, paths) or (dimensions, outcomes).
+"""
 
 import math
 from typing import NamedTuple
@@ -26,7 +34,9 @@ class Point(NamedTuple):
     """A direction for each path, and what they give. Paths and outcomes are on the last axis."""
 
     directions: Array
+    """The z_j."""
     amplitudes: Array
+    """A(m), the sum of an outcome's lengths times the z_j."""
     shares: Array
     """Each outcome's intensity, over the normaliser."""
     normalizer: float
@@ -36,14 +46,14 @@ class Point(NamedTuple):
     error: float
     """How much of the value may come from the rounding of the amplitudes."""
 
-    def lead(self, other: "Point") -> float:
-        """How much better it is, even below the last digit of a value. Rounding earns nothing."""
+    def advantage_over(self, other: "Point") -> float:
+        """How much higher its value is, even below the last digit. Rounding earns nothing."""
         if not (self.normalizer > 0 and other.normalizer > 0):
             return math.inf if self.normalizer > 0 else -math.inf
         return float(self.shares.dot(other.gains)) - self.error + other.error
 
 
-class Ratio:
+class IntensityRatio:
     """sum(values |A|^2) / sum(weights |A|^2), where A(m) = sum over j of lengths[m, j] z_j.
 
     Each z_j is a unit vector. In two dimensions it is the phasor (cos theta_j, sin theta_j).
@@ -69,77 +79,94 @@ class Ratio:
         error = (self.noise * (2 * np.sqrt(intensities) + self.noise)).dot(abs(gains)) / normalizer
         return Point(directions, amplitudes, shares, normalizer, value, gains, float(error))
 
-    def pulls(self, point: Point) -> tuple[Array, Array]:
-        """M z, and its parts y_j along each z_j. At a maximum there is no other part."""
-        pulls = (point.amplitudes * point.gains).dot(self.lengths)
-        return pulls, _dots(point.directions, pulls)
+    def half_gradient(self, point: Point) -> tuple[Array, Array]:
+        """M z, which is half the gradient of z* M z, and its component y_j along each z_j.
 
-    def climb(self, start: Array, enough: float = math.inf) -> Point:
+        At a local maximum there is no other component. The y_j are then the Lagrange multipliers of
+        the constraints |z_j| = 1.
+        """
+        mz = (point.amplitudes * point.gains).dot(self.lengths)
+        return mz, _dots(point.directions, mz)
+
+    def local_maximum(self, start: Array, enough: float = math.inf) -> Point:
         """A local maximum, to the last digits: a certificate is only as tight as its point.
 
         A climb that has turned slow ends at a value that is `enough`.
         """
         point = self.at(start)
-        damping = max(abs(self.pulls(point)[0]).sum() / self._stakes(point).sum(), LEAST_DAMPING)
+        damping = max(
+            abs(self.half_gradient(point)[0]).sum() / self._gradient_sizes(point).sum(),
+            LEAST_DAMPING,
+        )
         work = len(start) * self.lengths.size * min(*self.lengths.shape, MAX_ITERATIONS)
         for step in range(min(max(MAX_WORK // work, MIN_STEPS), MAX_STEPS)):
             if not damping < MOST_DAMPING or (step >= ROUGH_STEPS and point.value >= enough):
                 break
-            trial, promised = self._step(point, damping, ROUGH if step < ROUGH_STEPS else SOLVED)
-            gained = trial.lead(point)
-            if promised <= point.error:  # too little to measure, but it still sharpens the angles
-                return trial if gained >= -point.error else point
-            if gained > 0:
+            trial, predicted_gain = self._step(
+                point, damping, ROUGH if step < ROUGH_STEPS else SOLVED
+            )
+            actual_gain = trial.advantage_over(point)
+            if (
+                predicted_gain <= point.error
+            ):  # too little to measure, but it still sharpens the angles
+                return trial if actual_gain >= -point.error else point
+            if actual_gain > 0:
                 point = trial
-            if gained > promised / 2:
+            if actual_gain > predicted_gain / 2:
                 damping = max(damping / 8, LEAST_DAMPING)
-            elif not gained > promised / 8:
+            elif not actual_gain > predicted_gain / 8:
                 damping *= 4
         return point
 
-    def _stakes(self, point: Point) -> Array:
-        """The pull on each path, if no part of it cancelled another."""
+    def _gradient_sizes(self, point: Point) -> Array:
+        """The size of each path's gradient, if no part of it cancelled another."""
         sizes = np.sqrt(_dots(point.amplitudes, point.amplitudes)) + self.noise
         return np.asarray((abs(point.gains) * sizes).dot(self.lengths))
 
     def _step(self, point: Point, damping: float, tolerance: float) -> tuple[Point, float]:
-        """Where a damped Newton step on z* M z leads, and how much value it promised."""
+        """Where a damped Newton step on z* M z leads, and the gain that it predicts."""
         z, gains = point.directions, point.gains
-        pulls, along = self.pulls(point)
-        slope = pulls - along * z
-        brake = damping * self._stakes(point) + UNDERFLOW
-        # Each path gets the curvature that it would have if it faced the pull of the others, as it
+        mz, along = self.half_gradient(point)
+        gradient = mz - along * z  # its part along the spheres
+        shift = damping * self._gradient_sizes(point) + UNDERFLOW
+        # Each path gets the curvature that it would have if it faced the sum of the others, as it
         # does at a maximum. So it turns there in one step, even from the opposite side.
         own = gains.dot(self.squares)
         facing = along - own
-        pull = np.sqrt(facing**2 + _dots(slope, slope))
-        turn = self._solve(z, gains, own + pull, brake, slope, tolerance)
-        promised = float(np.vdot(slope, turn)) / point.normalizer
-        trial = self.at(z * ((facing + brake) / (pull + brake)) + turn)
+        others = np.sqrt(facing**2 + _dots(gradient, gradient))
+        turn = self._solve(z, gains, own + others, shift, gradient, tolerance)
+        predicted_gain = float(np.vdot(gradient, turn)) / point.normalizer
+        trial = self.at(z * ((facing + shift) / (others + shift)) + turn)
         # Where a likely outcome must stay cancelled, the way up is a narrow, curved ridge. A
         # straight step falls off it, and is bent back to the amplitudes that it aimed at.
         for _ in range(MAX_BENDS):
-            if promised <= point.error or trial.lead(point) > promised / 2:
+            if predicted_gain <= point.error or trial.advantage_over(point) > predicted_gain / 2:
                 break
             aim = point.amplitudes + turn.dot(self.lengths.T)
             z, losses = trial.directions, np.minimum(gains, 0)
             back = ((trial.amplitudes - aim) * losses).dot(self.lengths)
             back -= _dots(z, back) * z
-            bent = self.at(z + self._solve(z, losses, abs(own + pull), brake, back, tolerance))
-            if not bent.lead(trial) > 0:
+            bent = self.at(z + self._solve(z, losses, abs(own + others), shift, back, tolerance))
+            if not bent.advantage_over(trial) > 0:
                 break
             trial = bent
-        return trial, promised
+        return trial, predicted_gain
 
     def _solve(
-        self, z: Array, gains: Array, diagonal: Array, brake: Array, slope: Array, tolerance: float
+        self,
+        z: Array,
+        gains: Array,
+        diagonal: Array,
+        shift: Array,
+        gradient: Array,
+        tolerance: float,
     ) -> Array:
-        """Solve (diagonal + brake - M) turn = slope, at right angles to z, by conjugate gradients.
+        """Solve (diagonal + shift - M) turn = gradient along the spheres, by conjugate gradients.
 
         M has a low rank, so a few iterations do. They stop where the surface curves upward.
         """
-        scale, diagonal = 1 / (abs(diagonal) + brake), diagonal + brake
-        turn, residual, direction = np.zeros(z.shape), slope, slope * scale
+        scale, diagonal = 1 / (abs(diagonal) + shift), diagonal + shift
+        turn, residual, direction = np.zeros(z.shape), gradient, gradient * scale
         size = first = np.vdot(residual, direction)
         enough = first * max(min(tolerance, np.vdot(direction, direction) / z.size), SOLVED)
         for iteration in range(MAX_ITERATIONS):
