@@ -22,6 +22,7 @@ from aimaq._support.numbers.substitution import resolve, substitute
 from aimaq._support.numbers.validity import flaw
 from aimaq._support.tolerances import ROUNDING_THRESHOLD, SAME_FLOAT
 from aimaq.core.axes import axis_of, check_distinct, keys_of, offsets_of, shaped
+from aimaq.core.given import Powers
 from aimaq.core.proposition import (
     Term,
 )
@@ -72,7 +73,7 @@ class ProbabilityTable(Immutable, Tabular):
     name: str = "P"
     """What the numbers are. It heads their column."""
 
-    _powers: Mapping[RandomVariable, Number] = MappingProxyType({})  # see _power
+    _unusual_powers: Mapping[RandomVariable, Number] = MappingProxyType({})  # see given.py
 
     __array_priority__ = 100  # so that a numpy number on the left defers to the operators here
 
@@ -89,8 +90,6 @@ class ProbabilityTable(Immutable, Tabular):
         self.values = shaped(values, variables, "The table")
         self.variables = variables
         self.given = tuple(variables[axis] for axis in sorted(axes))
-        if variables and _are_amounts(self.values):  # to which the product rule does not apply
-            self._powers = dict.fromkeys(self._free, math.nan)
 
     @staticmethod
     def unchecked(
@@ -99,7 +98,7 @@ class ProbabilityTable(Immutable, Tabular):
         given: Collection[RandomVariable] = (),
         name: str = "P",
     ) -> ProbabilityTable:
-        # Around a computed array, which needs no check and no copy.
+        """A table around a computed array, which needs no check and no copy."""
         table, axes = object.__new__(ProbabilityTable), tuple(variables)
         values = np.asarray(values)
         values.setflags(write=False)
@@ -109,7 +108,9 @@ class ProbabilityTable(Immutable, Tabular):
 
     def _like(self, values: Array, variables: Iterable[RandomVariable]) -> ProbabilityTable:
         table = self.unchecked(values, variables, self.given, self.name)
-        return altered(table, _powers=self._powers) if self._powers else table
+        return (
+            altered(table, _unusual_powers=self._unusual_powers) if self._unusual_powers else table
+        )
 
     @property
     def _free(self) -> list[RandomVariable]:
@@ -232,36 +233,44 @@ class ProbabilityTable(Immutable, Tabular):
         return values.reshape([v.size if v in self.variables else 1 for v in variables])
 
     def _pointwise(self, operation: Callable[[Array, Any], Any], other: Any) -> ProbabilityTable:
+        """An operation on the cells that agree in their shared axes. AIMA 3e, figure 14.10."""
         if operation is numbers.divide and type(other) is float and self.values.dtype == float:
             return self._like(operation(self.values, other), self.variables)  # every query's end
         other = as_table(other)
         variables, left, right = aligned(self, other)
         values = np.asarray(operation(left, right), left.dtype)
-        if (undefined := (left != left) | (right != right)).any():
+        undefined = (left != left) | (right != right)
+        if undefined.any():
             # Given an impossible condition there is no probability, but times its 0 there is.
-            zero = ((left == 0) | (right == 0)) & (operation is np.multiply)
-            values[undefined], values[undefined & zero] = math.nan, numbers.zeros((), left).item()
+            values[undefined] = math.nan
+            if operation is np.multiply:
+                values[undefined & ((left == 0) | (right == 0))] = numbers.zeros((), left).item()
+
+        power, given = self._powers_after(operation, other)
         name = other.name if self.name == "P" else self.name
-        given, powers = {*self.given, *other.given}, dict(other._powers) | dict(self._powers)
+        table = self.unchecked(values, variables, given, name)
+        usual = table._powers.power
+        unusual = {v: own for v, own in power.items() if own != usual[v]}
+        return altered(table, _unusual_powers=unusual) if unusual else table
+
+    def _powers_after(self, operation: object, other: ProbabilityTable) -> Powers:
         if operation is np.multiply:
-            powers = {v: self._power(v) + other._power(v) for v in variables}
-        elif operation is numbers.divide:
-            powers = {v: self._power(v) - other._power(v) for v in variables}
-            given |= {v for v in variables if other._power(v)}
-        elif operation is np.power and not other.variables and not numbers.free_symbols(right):
-            powers = {v: self._power(v) * right.item() for v in variables}
-        table = self.unchecked(values, variables, {v for v in given if powers.get(v, 0) <= 0}, name)
-        odd = {v: power for v, power in powers.items() if power != table._power(v)}
-        return altered(table, _powers=odd) if odd else table
+            return self._powers.times(other._powers)
+        if operation is numbers.divide:
+            return self._powers.over(other._powers)
+        if operation is np.power and not other.variables and not numbers.free_symbols(other.values):
+            return self._powers.to_the(other.values.item())
+        # A sum keeps the conditions of both its terms.
+        unusual = {**other._unusual_powers, **self._unusual_powers}
+        unusual = {v: own for v, own in unusual.items() if v in self or v in other}
+        return Powers(unusual, {v for v in (*self.given, *other.given) if unusual.get(v, 0) <= 0})
 
-    def _power(self, axis: RandomVariable) -> Number:
-        """How many of its factors are distributions of an axis, less those that divide it.
-
-        In P(a given b) P(b) / P(a) that is 1 for b and 0 for a, which is therefore given. So
-        Bayes' rule has the same result in whatever order it is written.
-        """
-        usual = self.name == "P" and axis in self.variables and axis not in self.given
-        return self._powers.get(axis, int(usual)) if axis in self.variables else 0
+    @property
+    def _powers(self) -> Powers:
+        """Usually 1 for each free axis of a table of probabilities, and otherwise 0."""
+        usual = {v: int(self.name == "P" and v not in self.given) for v in self.variables}
+        power = {v: self._unusual_powers.get(v, own) for v, own in usual.items()}
+        return Powers(power, set(self.given))
 
     def __mul__(self, other: Any) -> ProbabilityTable:
         return self._pointwise(np.multiply, other)
@@ -337,13 +346,6 @@ class ProbabilityTable(Immutable, Tabular):
     def __repr__(self) -> str:
         entries = listing((shorten(show(value)) for value in self), 16)
         return f"ProbabilityTable({self._axes}) <{entries}>"
-
-
-def _are_amounts(values: Array) -> bool:
-    """Whether some are no probabilities, as among counts or prices."""
-    if values.dtype == object:
-        return any(not 0 <= x <= 1 for x in values.flat if numbers.is_real(x) and x == x)
-    return bool(((values < 0) | (values > 1 + ROUNDING_THRESHOLD)).any())
 
 
 def as_table(operand: Any) -> ProbabilityTable:

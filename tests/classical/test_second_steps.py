@@ -137,7 +137,10 @@ def test_bayes_rule_has_the_same_axes_in_any_order():
     assert (P(Cavity) * P(Cavity) / P(Cavity)).given == ()
     assert ProbabilityTable(P(Cavity, given=Toothache)).given == (Toothache,)
     prices = ProbabilityTable([2, 4], Cavity)
-    assert float((P(Cavity) / prices).sum_out(Cavity)) == approx(0.3)
+    for scale in (1, 0.001):  # whether a divisor's numbers pass 1 makes no difference
+        divisor = ProbabilityTable(scale * prices.values, Cavity)
+        assert (P(Cavity) / divisor).given == (Cavity,)
+    assert sum(P(Cavity) / prices) == approx(0.3)
     assert list(P(Toothache, given=Cavity)[{Toothache: True}].normalize()) == approx([6 / 7, 1 / 7])
 
 
