@@ -1,8 +1,9 @@
-"""Write api.md from the docstrings: python docs/build_api.py"""
+"""Write api.md from api_members.py and the docstrings: python docs/build_api.py"""
 
 import ast
 import inspect
 import re
+import runpy
 import textwrap
 from functools import cached_property
 from importlib import import_module
@@ -22,6 +23,8 @@ PACKAGES = [
     ".plots",
     ".datasets",
 ]
+
+LISTED = runpy.run_path(str(Path(__file__).with_name("api_members.py")))
 
 
 def signature(function):
@@ -62,39 +65,34 @@ def attributes(cls):
             yield node.target.id, after.value.value
 
 
-def members(cls, documented):
-    """Each public member, apart from those of a base class that has its own entry."""
-    inherited = {
-        ancestor for base in cls.__mro__[1:] if base in documented for ancestor in base.__mro__
-    }
-    found, error = {}, issubclass(cls, Exception)  # an error is filed under its public name
-    for owner in reversed(cls.__mro__):
-        if owner in inherited or not owner.__module__.startswith("aimaq.") or error:
-            continue
-        found |= {name: (name, text) for name, text in attributes(owner)}
-        for name, member in vars(owner).items():
-            if not getattr(getattr(member, "__func__", member), "__doc__", None):
-                continue
-            if isinstance(member, property | cached_property):
-                found[name] = name, inspect.cleandoc(member.__doc__)
-            elif inspect.isfunction(member) or isinstance(member, classmethod):
-                found[name] = (
-                    name + signature(getattr(owner, name)),
-                    inspect.getdoc(getattr(owner, name)),
-                )
-    return [entry for name, entry in found.items() if not name.startswith("_")]
+def member(cls, name):
+    """The heading and the text of one member. It is an error if there is no docstring."""
+    thing = inspect.getattr_static(cls, name, None)
+    is_method = inspect.isfunction(thing) or isinstance(thing, classmethod | staticmethod)
+    heading = name + signature(getattr(cls, name)) if is_method else name
+    for owner in cls.__mro__:
+        own = vars(owner).get(name)
+        if isinstance(own, property | cached_property) or (own and is_method):
+            text = getattr(own, "__func__", own).__doc__
+        else:
+            text = owner.__module__.startswith("aimaq.") and dict(attributes(owner)).get(name)
+        if text:
+            return heading, inspect.cleandoc(text)
+    raise LookupError(f"{cls.__name__}.{name} is listed in api_members.py, but has no docstring.")
 
 
-def entry(name, thing, documented):
+def entry(package, name, thing, documented):
     yield f"### {name}"
     constructor = thing.__init__ if inspect.isclass(thing) else thing
-    if inspect.isfunction(constructor) and constructor.__module__.startswith("aimaq"):
+    is_ours = inspect.isfunction(constructor) and constructor.__module__.startswith("aimaq")
+    if is_ours and name not in LISTED["RESULTS"].split():
         yield f"`{name}{signature(constructor)}`"
     yield markdown(inspect.getdoc(thing))
     if inspect.isclass(thing):
         if bases := [base.__name__ for base in thing.__mro__[1:] if base in documented]:
             yield f"It also has the members of [{bases[0]}](#{bases[0].lower()})."
-        for heading, text in members(thing, documented):
+        listed = LISTED["MEMBERS"].get(f"{package}.{name}") or LISTED["MEMBERS"].get(name, "")
+        for heading, text in (member(thing, own) for own in listed.split()):
             yield f"- **`{heading}`** {textwrap.indent(markdown(text), '  ').lstrip()}"
 
 
@@ -112,7 +110,9 @@ def reference():
             module.__doc__,
             ", ".join(f"[{name}](#{name.lower()})" for name in things),
         ]
-        parts += [part for name, thing in things.items() for part in entry(name, thing, documented)]
+        package = module.__name__.removeprefix("aimaq.")
+        for name, thing in things.items():
+            parts += entry(package, name, thing, documented)
     return "\n\n".join(parts) + "\n"
 
 

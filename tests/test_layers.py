@@ -4,6 +4,7 @@ import ast
 import re
 import subprocess
 import sys
+from collections import Counter
 from pathlib import Path
 
 import networkx
@@ -14,12 +15,20 @@ import aimaq
 ROWS = [
     ["_support"],
     ["core"],
+    ["data"],
     ["classical.engine"],
     ["classical", "belief"],
-    ["fitting"],
+    ["classical.sampling"],
     ["quantum.numerics"],
+    ["quantum.quantities"],
     ["quantum"],
     ["decision", "hilbert", "dynamics"],
+    ["fitting.batches"],
+    ["fitting.families"],
+    ["fitting.search"],
+    ["fitting.uncertainty"],
+    ["fitting"],
+    ["fitting.comparison", "fitting.learning"],
     ["datasets", "plots", "formats"],
 ]
 ROW = {folder: number for number, row in enumerate(ROWS) for folder in row}
@@ -28,13 +37,14 @@ MODULES = {
     ".".join(path.relative_to(PACKAGE).with_suffix("").parts): ast.parse(path.read_bytes())
     for path in sorted(PACKAGE.glob("*/**/*.py"))
 }
-FOLDERS = sorted({module.rpartition(".")[0] for module in MODULES})
+# A package's own __init__ only gathers its public names, from wherever they are.
+FACADES = [f"{name}.__init__" for name in ROW if name.isalpha()]
 # Python's own: those of a NamedTuple, and sympy's hooks for printing.
 BORROWED = {"_replace", "_asdict", "_fields", "_make", "_print"}
 
 
 def folder_of(module):
-    return module.rpartition(".")[0]
+    return "_support" if module.startswith("_support") else module.rpartition(".")[0]
 
 
 def nodes_in(folder):
@@ -55,7 +65,7 @@ def imported_by(module):
                     yield next(option for option in options if option in MODULES)
 
 
-@pytest.mark.parametrize("module", MODULES)
+@pytest.mark.parametrize("module", [m for m in MODULES if m not in FACADES])
 def test_imports_run_downward(module):
     own = folder_of(module)
     for other in map(folder_of, imported_by(module)):
@@ -68,7 +78,7 @@ def test_only_variables_propositions_and_worlds_need_each_other():
     assert cycles == [{"core.variable", "core.proposition", "core.worlds"}]
 
 
-@pytest.mark.parametrize("folder", FOLDERS)
+@pytest.mark.parametrize("folder", ROW)
 def test_no_package_reads_the_private_names_of_another(folder):
     read, defined = set(), set(BORROWED)
     for node in nodes_in(folder):
@@ -90,7 +100,7 @@ def test_every_tolerance_has_a_name(module):
     assert not [c.value for c in constants if isinstance(c.value, float) and 0 < c.value <= 1e-3]
 
 
-@pytest.mark.parametrize("name", [n for n in ROW if n.isalpha() and n != "core"])
+@pytest.mark.parametrize("name", [n for n in ROW if n.isalpha() and n not in ("core", "data")])
 def test_every_public_name_loads(name):
     for package in (aimaq, getattr(aimaq, name)):
         assert all(getattr(package, n) is not None and n in dir(package) for n in package.__all__)
@@ -100,3 +110,31 @@ def test_importing_loads_numpy_alone():
     heavy = {"sympy", "scipy", "networkx", "matplotlib", "pandas", "tqdm", "numpy.random"}
     code = f"import sys; from aimaq import *; print(sorted({heavy} & set(sys.modules)))"
     assert subprocess.check_output([sys.executable, "-c", code], text=True).strip() == "[]"
+
+
+def test_a_query_on_any_model_loads_nothing_of_fitting():
+    code = """
+import sys
+from aimaq import QuantumFullJointModel, datasets, dynamics, hilbert
+net = datasets.burglary()
+A, B, *_ = net.representation
+turned = hilbert.projectors([[0.6, -0.8], [0.8, 0.6]])
+for model in (
+    net,
+    QuantumFullJointModel.from_model(net),
+    hilbert.HilbertSpaceModel([1, 0], {A: turned, B: turned}),
+    dynamics.QuantumDynamicalModel(A, B, [0.5, 0.5], 0.5, 2),
+    dynamics.EvidentialMarkovModel(A, B, [0.5, 0.5], 0.3, 0.1, True),
+    dynamics.MarkovModel(A, B, [0.5, 0.5], [[0] * 4] * 4),
+):
+    model.prior(B.eq(True))
+print([name for name in sys.modules if name.startswith("aimaq.fitting")])
+"""
+    assert subprocess.check_output([sys.executable, "-c", code], text=True).strip() == "[]"
+
+
+def test_a_class_name_has_one_meaning():
+    classes = (n for tree in MODULES.values() for n in tree.body if isinstance(n, ast.ClassDef))
+    names = Counter(node.name for node in classes)
+    # Both aimaq.fitting and aimaq.quantum have published one.
+    assert [name for name, times in names.items() if times > 1] == ["Prediction"]

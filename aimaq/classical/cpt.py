@@ -97,7 +97,7 @@ class CPT(Value, Tabular):
         parents: Sequence[RandomVariable],
         undefined: bool = False,
     ) -> "CPT":
-        # Around an array whose rows are already checked.
+        """A CPT around an array whose rows are already checked."""
         cpt = object.__new__(CPT)
         cpt.__dict__.update(
             variable=variable, parents=tuple(parents), values=values, undefined=undefined

@@ -240,7 +240,7 @@ class ClassicalModel(ProbabilityModel[Number, ProbabilityTable]):
         assigned: Mapping[RandomVariable, Any],
         groups: Array | None = None,
     ) -> Array:
-        # P(variables, assigned). Each of the `groups` of cells may be scaled, against underflow.
+        """P(variables, assigned). Each of the `groups` of cells may be scaled against underflow."""
         return np.asarray(self.weights([*assigned, *variables], assigned))
 
     def _relevant(self, variables: Sequence[RandomVariable]) -> Sequence[RandomVariable]:

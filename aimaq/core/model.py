@@ -172,7 +172,7 @@ class ProbabilityModel(Immutable, Tabular, ABC, Generic[Answer, Distribution]):
         return cast(Distribution, table if query.axes else ProbabilityTable(table))
 
     def outcomes(self, query: Query) -> Outcomes:
-        # What the query's measurements can give, with their weights.
+        """What the query's measurements can give, with their weights."""
         grid, weights = query.grid(), self.weights(tuple(query.asked), query.assigned)
         if not str(self.weights.__module__).startswith("aimaq."):  # ours were checked when built
             weights = _checked(weights, grid, query, f"The result of {type(self).__name__}.weights")
@@ -207,12 +207,15 @@ class ProbabilityModel(Immutable, Tabular, ABC, Generic[Answer, Distribution]):
 
     @cached_property
     def vocabulary(self) -> Vocabulary:
+        """The variables that it can be asked about, for a `Query`."""
         return Vocabulary(self.representation, self.measurement_matters, self.order_matters)
 
     def arrays(self) -> Sequence[Array]:
-        return ()  # the numbers that define the model, in which `subs` looks for symbols
+        """The numbers that define the model, in which `subs` looks for symbols."""
+        return ()
 
     def with_arrays(self, arrays: Sequence[Array]) -> Self:
+        """The same kind of model, with other numbers in place of its `arrays`."""
         raise NotImplementedError
 
     def __init_subclass__(cls, **options: Any) -> None:

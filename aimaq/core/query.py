@@ -174,7 +174,7 @@ class Query:
 
     @property
     def facts(self) -> list[Proposition]:
-        # All the hard evidence: what is `assigned`, and the rest that is `given`.
+        """All the hard evidence: what is `assigned`, and the rest that is `given`."""
         return [*(variable.eq(value) for variable, value in self.assigned.items()), *self.given]
 
     def grid(self) -> Grid:

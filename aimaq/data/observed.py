@@ -163,7 +163,7 @@ class ObservedTable(Immutable, Tabular):
         )
 
     def query(self, model: ProbabilityModel[Any, Any]) -> Query:
-        # What this table asks of a model.
+        """What this table asks of a model."""
         return Query(model.vocabulary, self.variables, self.given, self.observed)
 
     def outcomes(self, model: ProbabilityModel[Any, Any]) -> ContextOutcomes:

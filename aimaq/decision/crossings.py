@@ -39,13 +39,13 @@ Terms: TypeAlias = dict[tuple[Expr, Expr], Any]
 """A sum of r(x) f(x) l(x), as r by (f, l): r and f' / f are RATIOS, and l is a logarithm or 1."""
 
 
-class Point(NamedTuple):
+class Root(NamedTuple):
     """A number `at` which the sum `source` is 0."""
 
     at: Real
     source: Expr = sympy.S.One
 
-    def is_below(self, other: "Point") -> bool:
+    def is_below(self, other: "Root") -> bool:
         """Whether it is smaller, and not the same number reached by another route."""
         return bool(other.at - self.at > SAME_EXACT * min(abs(self.at), abs(other.at), 1 / BESIDE))
 
@@ -62,7 +62,7 @@ class Point(NamedTuple):
         return bool(value.is_real and abs(value - self.at) <= SAME_EXACT * abs(self.at))
 
 
-def middle(low: Point, high: Point) -> Real:
+def middle(low: Root, high: Root) -> Real:
     """A number between the two, at an irrational share, which is no root of a user's formula."""
     share, a, b = mpmath.euler, low.at, high.at
     if mpmath.isinf(a):
@@ -84,15 +84,15 @@ class Curve:
     def sign(self, at: Real) -> int:
         return self._sums[0].sign(at) * self._sums[1].sign(at)
 
-    def cuts(self, low: Point, high: Point) -> list[Point]:
+    def cuts(self, low: Root, high: Root) -> list[Root]:
         """The points strictly between the two at which the sign may change, in order."""
         found = (
-            Point(at, side.formula) for side in self._sums for at in side.zeros(low.at, high.at)
+            Root(at, side.formula) for side in self._sums for at in side.zeros(low.at, high.at)
         )
         return inside(found, low, high)
 
 
-def inside(points: Iterable[Point], low: Point, high: Point) -> list[Point]:
+def inside(points: Iterable[Root], low: Root, high: Root) -> list[Root]:
     """The distinct points that are strictly between two others, in order."""
     kept = [low]
     for point in sorted(points, key=lambda point: point.at):

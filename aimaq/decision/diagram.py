@@ -23,7 +23,7 @@ from aimaq.core.proposition import example
 from aimaq.core.query import Query, Terms, terms_of
 from aimaq.core.table import ProbabilityTable
 from aimaq.core.variable import RandomVariable
-from aimaq.decision.induction import Problem
+from aimaq.decision.induction import DecisionProblem
 from aimaq.decision.information import value_of_information
 from aimaq.decision.nodes import Decision, Utility
 from aimaq.decision.order import arrows, in_order
@@ -130,14 +130,14 @@ class InfluenceDiagram(ProbabilityModel[Number, ProbabilityTable], Value):
 
     @cached_property
     def _solution(self) -> OptimalPolicy:
-        return Problem(self._network, self.decisions, self.utilities, {}).solve()
+        return DecisionProblem(self._network, self.decisions, self.utilities, {}).solve()
 
-    def _problem(self, evidence: Terms) -> Problem:
+    def _problem(self, evidence: Terms) -> DecisionProblem:
         query = Query(self.vocabulary, (), evidence)
         situation_of(query, self._network, self._choices)
         network, assigned = observed(self._network, query)
         utilities = of_one_kind((*self.utilities, network.cpts[0]))[:-1]
-        return Problem(network, self.decisions, utilities, assigned).ordered()
+        return DecisionProblem(network, self.decisions, utilities, assigned).ordered()
 
     @written_as("expected_utility(action), or solve().expected_utility for the best policy's")
     def expected_utility(self, action: Terms, *evidence: Terms, given: Terms = ()) -> Number:

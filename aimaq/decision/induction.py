@@ -54,7 +54,7 @@ class Options(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Problem:
+class DecisionProblem:
     """The `decisions` in order, for an agent who knows the `assigned` values from the start.
 
     In the `network`, each decision is a root with a uniform table. That stands in for any policy,
@@ -66,7 +66,7 @@ class Problem:
     utilities: Sequence[Utility]
     assigned: Mapping[RandomVariable, Any]
 
-    def ordered(self) -> Problem:
+    def ordered(self) -> DecisionProblem:
         """Itself, with the decisions in the order of the arrows. Evidence can make that matter."""
         return replace(
             self, decisions=in_order(self.decisions, self.utilities, self.graph, self.assigned)
@@ -168,7 +168,7 @@ class Problem:
         """The tables of the network, and then those of the utilities."""
         return [*self.network.arrays(), *(utility.values for utility in self.utilities)]
 
-    def with_arrays(self, arrays: Sequence[Array]) -> Problem:
+    def with_arrays(self, arrays: Sequence[Array]) -> DecisionProblem:
         nodes = (*self.network.cpts, *self.utilities)
         new: list[Any] = [altered(n, values=a) for n, a in zip(nodes, arrays, strict=True)]
         count = len(self.network.cpts)

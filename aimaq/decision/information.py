@@ -11,12 +11,12 @@ from aimaq.core.proposition import example
 from aimaq.core.query import Query
 from aimaq.core.variable import Indicator, RandomVariable
 from aimaq.core.worlds import Grid
-from aimaq.decision.induction import Problem
+from aimaq.decision.induction import DecisionProblem
 from aimaq.decision.nodes import Decision
 from aimaq.decision.policy import TIE
 
 
-def value_of_information(problem: Problem, asked: Query, decision: Decision) -> Number:
+def value_of_information(problem: DecisionProblem, asked: Query, decision: Decision) -> Number:
     """VPI: the best expected utility if the decision sees what is `asked`, less that without.
 
     AIMA 3e, chapter 16.
@@ -36,14 +36,16 @@ def value_of_information(problem: Problem, asked: Query, decision: Decision) -> 
     return 0.0 if isinstance(gain, float) and gain <= TIE * better[-1] else gain
 
 
-def _earned(problem: Problem) -> Array:
+def _earned(problem: DecisionProblem) -> Array:
     """The best mean of the payoffs that decisions affect. The others could only add rounding."""
     influenced = problem.influenced
     affected = [p for p in problem.set_apart() if not influenced.isdisjoint(p.scope)]
     return problem.mean(problem.backward(affected)[1])
 
 
-def _check_in_time(problem: Problem, variables: list[RandomVariable], decision: Decision) -> None:
+def _check_in_time(
+    problem: DecisionProblem, variables: list[RandomVariable], decision: Decision
+) -> None:
     graph, choice = problem.graph, decision.variable
     below = graph.descendants([choice])
     if late := [v for v in variables if v in below]:

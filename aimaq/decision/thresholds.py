@@ -25,23 +25,23 @@ from aimaq._support.errors import AimaqError, listing
 from aimaq._support.numbers import Array, Expr, Number
 from aimaq._support.numbers.fractions import with_fractions
 from aimaq._support.tolerances import SAME_FLOAT
-from aimaq.decision.crossings import DIGITS, Curve, Point, X, inside, middle
-from aimaq.decision.induction import Payoff, Problem
+from aimaq.decision.crossings import DIGITS, Curve, Root, X, inside, middle
+from aimaq.decision.induction import DecisionProblem, Payoff
 
 KINKED = [sympy.Abs, sympy.Max, sympy.Min, sympy.sign, sympy.Heaviside]
 
-Range = tuple[Point, Point]
+Range = tuple[Root, Root]
 
 
 class Stretch(NamedTuple):
     """A range in which the best `policy` stays the same."""
 
-    low: Point
-    high: Point
+    low: Root
+    high: Root
     policy: Any
 
 
-def thresholds(problem: Problem, symbol: Expr, between: Any) -> list[Number]:
+def thresholds(problem: DecisionProblem, symbol: Expr, between: Any) -> list[Number]:
     """The values of the `symbol` on whose two sides the best policies differ, in order."""
     arrays, n_tables = problem.arrays(), len(problem.network.cpts)
     rounded = any(numbers.is_rounded(entry) for array in arrays for entry in array.flat)
@@ -49,7 +49,7 @@ def thresholds(problem: Problem, symbol: Expr, between: Any) -> list[Number]:
     if rounded:  # so that what is equal but for rounding is equal
         arrays[:n_tables] = map(numbers.shares, arrays[:n_tables])
     with mpmath.workdps(DIGITS):
-        search = _Search(problem)
+        search = _ThresholdSearch(problem)
         stretches = list(search.over(arrays, *_range_of(symbol, between)))
         if not stretches:
             raise AimaqError(
@@ -69,12 +69,12 @@ def thresholds(problem: Problem, symbol: Expr, between: Any) -> list[Number]:
     ]
 
 
-class _Search:
-    def __init__(self, problem: Problem) -> None:
+class _ThresholdSearch:
+    def __init__(self, problem: DecisionProblem) -> None:
         self._problem = problem
         self._curve: Callable[[Expr], Curve] = cache(Curve)
 
-    def over(self, arrays: Sequence[Array], low: Point, high: Point) -> Iterator[Stretch]:
+    def over(self, arrays: Sequence[Array], low: Root, high: Root) -> Iterator[Stretch]:
         """The stretches of the range in which the tables are valid."""
         entries = [entry for array in arrays for entry in array.flat if entry.has(X)]
         tests = (test for entry in entries for test in entry.atoms(Relational))
@@ -93,13 +93,18 @@ class _Search:
         for a, b in ranges:
             yield from self._backward(problem, problem.open, problem.payoffs, a, b)
 
-    def _not_negative(self, formula: Expr, low: Point, high: Point) -> list[Range]:
+    def _not_negative(self, formula: Expr, low: Root, high: Root) -> list[Range]:
         curve = self._curve(formula)
         parts = pairwise([low, *curve.cuts(low, high), high])
         return [part for part in parts if curve.sign(middle(*part)) >= 0]
 
     def _backward(
-        self, problem: Problem, turns: list[int], payoffs: list[Payoff], low: Point, high: Point
+        self,
+        problem: DecisionProblem,
+        turns: list[int],
+        payoffs: list[Payoff],
+        low: Root,
+        high: Root,
     ) -> Iterator[Stretch]:
         if not turns:
             yield Stretch(low, high, ())
@@ -115,7 +120,7 @@ class _Search:
             for stretch in self._backward(problem, turns[:-1], earlier, a, b):
                 yield stretch._replace(policy=(stretch.policy, best))
 
-    def _leaders(self, values: Array, low: Point, high: Point) -> list[Stretch]:
+    def _leaders(self, values: Array, low: Root, high: Root) -> list[Stretch]:
         """Which of the `values` are largest, in each stretch of the range."""
         at, top = middle(low, high), values[0]
         for value in values[1:]:
@@ -140,7 +145,7 @@ def _range_of(symbol: Expr, between: Any) -> Range:
     if low >= high:
         raise AimaqError(f"Found between={between!r}, which the sign of {symbol} rules out.")
     exact = (_exact(end, symbol).evalf(DIGITS) for end in (low, high))
-    a, b = (Point(mpmath.mpf(end if end.is_finite else float(end))) for end in exact)
+    a, b = (Root(mpmath.mpf(end if end.is_finite else float(end))) for end in exact)
     return a, b
 
 

@@ -54,7 +54,7 @@ def read(file: File) -> Declarations[Match]:
     for block, heading in tables:
         name, *parents = _family(text, heading, states)
         family = found.family(block, name, parents)
-        _Table(text, block, family, [states[parent] for parent in parents]).define(found)
+        _ProbabilityBlock(text, block, family, [states[parent] for parent in parents]).define(found)
     return found
 
 
@@ -101,7 +101,7 @@ def _family(text: Text, heading: str, declared: Container[str]) -> list[str]:
     return names or [""]
 
 
-class _Table:
+class _ProbabilityBlock:
     """The statements of a `probability` block, given the `states` of the parents as written."""
 
     def __init__(self, text: Text, block: Match, family: Family, states: list[Offsets]) -> None:

@@ -8,7 +8,8 @@ import pytest
 import sympy
 from scipy.optimize import minimize
 
-from aimaq.quantum.numerics.certificate import dominates, prove_maximum
+from aimaq.quantum.numerics.certificate import prove_maximum
+from aimaq.quantum.numerics.dominance import dominates
 
 EXAMPLE = np.sqrt(np.array([[40, 3, 1, 2], [12, 9, 2, 1], [20, 1, 6, 3]]) / 100)
 

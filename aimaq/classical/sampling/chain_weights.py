@@ -5,6 +5,8 @@ weighted sample of the posterior, and keeps that weight. The weighted estimate i
 no chain moves at all.
 """
 
+from __future__ import annotations
+
 import math
 from collections.abc import Mapping, Sequence
 

@@ -1,5 +1,7 @@
 """What every sampler does first: check the query, and find the tables that it needs."""
 
+from __future__ import annotations
+
 from collections.abc import Iterable
 
 import numpy as np

@@ -6,6 +6,8 @@ it, agree with each other, and are all wrong. So where such a world could exist,
 looks for it, and the error allows for what that finds. The estimate itself never uses it.
 """
 
+from __future__ import annotations
+
 import math
 from collections.abc import Sequence
 

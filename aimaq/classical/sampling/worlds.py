@@ -1,5 +1,7 @@
 """Independent worlds from a classical model, with or without evidence."""
 
+from __future__ import annotations
+
 from contextlib import suppress
 
 import numpy as np

@@ -24,7 +24,7 @@ TRACE = 1e-6  # of a case: EM only ever approaches a count of 0
 MAX_ROUNDS = 2000
 
 
-class Step(NamedTuple):
+class EMStep(NamedTuple):
     """The new `tables`, the `counts` behind them, and the `score` of the tables before."""
 
     tables: list[Array]
@@ -65,7 +65,7 @@ class Sample:
         cells = np.ravel_multi_index([self.offsets[variable][rows] for variable in family], shape)
         return np.bincount(cells, self.weights[rows], math.prod(shape)).reshape(shape)
 
-    def step(self, tables: Sequence[Array]) -> Step:
+    def step(self, tables: Sequence[Array]) -> EMStep:
         """Expect the counts under the tables, then take their proportions. AIMA 3e, chapter 20."""
         counts = [count + self.pseudocount for count in self.counts]
         with np.errstate(divide="ignore"):
@@ -75,7 +75,7 @@ class Sample:
             if logs.min() == -math.inf:
                 raise self._ruled_out(self._rows[logs.argmin()])
             counts, score = list(map(np.add, counts, expected)), score + logs @ self.cases.weights
-        return Step(list(map(_proportions, counts, tables)), counts, float(score))
+        return EMStep(list(map(_proportions, counts, tables)), counts, float(score))
 
     def _ruled_out(self, row: int) -> AimaqError:
         case = {v: v.values[at[row]] for v, at in self.offsets.items() if at[row] != MISSING}
@@ -94,7 +94,7 @@ class Sample:
             tables.append(shares(table + rng.gamma(2, size=table.shape)))
         return tables
 
-    def best(self, beginnings: Iterable[list[Array]], steps: int | None) -> Step:
+    def best(self, beginnings: Iterable[list[Array]], steps: int | None) -> EMStep:
         """The likeliest end of EM from these tables, after so many steps or else at convergence."""
         ends = []
         with progress(0, "steps") as bar:
@@ -111,7 +111,9 @@ class Sample:
                 ends.append(last)
         return max(ends, key=lambda end: self.step(end.tables).score) if ends[1:] else ends[0]
 
-    def _converged(self, tables: list[Array], first: Step, tick: Callable[[int], object]) -> Step:
+    def _converged(
+        self, tables: list[Array], first: EMStep, tick: Callable[[int], object]
+    ) -> EMStep:
         """EM crawls, so each round leaps along its last two steps (Varadhan & Roland's SQUAREM)."""
         furthest = 4.0
         for _ in range(MAX_ROUNDS):
@@ -127,7 +129,7 @@ class Sample:
                 return first
         return first._replace(gaining=True)
 
-    def unreached(self, last: Step) -> list[Array]:
+    def unreached(self, last: EMStep) -> list[Array]:
         """For each table, the rows that no case tells anything about."""
         least, graph, found = TRACE * self.weights.min(), Dag(self.parents), []
         # A case says nothing about a variable unless it shows that, or something below it.

@@ -211,7 +211,8 @@ class _Bracket:
         within, beyond = self.within, self.beyond
         outward = within.aim * (1.1 / np.maximum(within.height, 0.4)).clip(1.2)
         share = np.where(np.isinf(beyond.height) | bisect, 0.5, self._share_to_limit())
-        return np.where(self._is_open, outward, within.aim + share * (beyond.aim - within.aim))
+        between = within.aim + share * (beyond.aim - within.aim)
+        return np.asarray(np.where(self._is_open, outward, between))
 
     @property
     def _is_endless(self) -> Array:
