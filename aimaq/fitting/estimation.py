@@ -46,7 +46,7 @@ def fit(
         fixed: the values at which to hold some parameters.
         shared: the parameters that all groups have in common. Of the others, each has its own.
         starts: how many random starts to try. By default the family says how many it needs, and
-            more follow if fewer than three agree.
+            more follow if too few of them agree.
         seed: of those starts.
         workers: a number of processes, -1 for all, or a map function such as a cluster's.
 

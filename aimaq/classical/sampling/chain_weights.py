@@ -24,8 +24,8 @@ from aimaq.core.worlds import Rows
 
 CANDIDATES = 10  # look-ahead samples, from which each chain takes its start
 MIN_CANDIDATES = 10_000  # of all the chains together
-MIN_CHAINS = 8  # effective_size ones. Fewer cannot tell how far off they are.
-UNEVEN = 0.25  # weights that leave a smaller share of the chains effective_size are better dropped
+MIN_CHAINS = 8  # effective ones. Fewer cannot tell how far off they are.
+UNEVEN = 0.25  # weights that leave a smaller share of the chains effective are better dropped
 MEMORY = 0.15  # a correlation with the start that another half of the burn-in makes negligible
 CHANCE = 5  # standard deviations that chance does not reach, even among thousands of values
 

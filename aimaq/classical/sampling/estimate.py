@@ -74,7 +74,8 @@ class WeightedCounts:
         self.log_total = float(log_weights.max() + np.log(weights.sum()))
         self.effective_samples = effective_size(log_weights)
 
-        # One entry for each unit and outcome that met: the share of the unit's worlds that had it.
+        # For each unit and outcome that occurred together, the share of the unit's worlds with that
+        # outcome. It is 1, except for the chains of Gibbs sampling.
         n_worlds, n_units = worlds.shape[0], len(log_weights)
         hits = np.flatnonzero(worlds.mask(query.wanted))
         self._cells, self._units = worlds.cells(query.axes)[hits], hits

@@ -43,9 +43,10 @@ def with_weighting_error(
         rng: the source of chance for the second sample.
     """
     log_heaviest = sum(factor.ceiling for factor in likelihood)  # of any world, drawn or not
-    in_heaviest_worlds = np.exp(counts.log_total - log_heaviest)
-    if in_heaviest_worlds * MAX_SURPRISE >= counts.effective_samples:
-        return counts.estimate(at_most=in_heaviest_worlds)
+    total_over_heaviest = np.exp(counts.log_total - log_heaviest)
+    # A typical sample weighs the total over the effective samples. Can any world far outweigh it?
+    if total_over_heaviest * MAX_SURPRISE >= counts.effective_samples:
+        return counts.estimate(at_most=total_over_heaviest)
 
     samples = len(counts.weights)
     size = max(samples // SAMPLES_PER_LOOK_AHEAD, MIN_LOOK_AHEAD)
@@ -65,7 +66,8 @@ def with_weighting_error(
     influence = found.weights * share_if_drawn
     variance = found.spread(influence, counts.means)
 
-    # What neither sample has drawn could still be as likely as one world of the second.
+    # What neither sample has drawn could still be as likely as one world of the second. The
+    # estimate allows for UNSEEN_DRAWS worlds, so that factor cancels.
     effective_samples = min(1 / influence.sum(), UNSEEN_DRAWS * found.effective_samples)
     return counts.estimate(variance, effective_samples)
 

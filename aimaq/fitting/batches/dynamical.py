@@ -34,7 +34,8 @@ def dynamical_batch(model: DynamicalModel, queries: Sequence[Query]) -> Batch:
     if not isinstance(model, EvidentialMarkovModel):
         return Batch(model.arrays(), partial(_weights, model.action_chances, contexts))
     evidential = _Evidential(model)
-    slack = None if model.measure is deng_entropy else evidential.slack  # its gamma is always less
+    # With Deng entropy, gamma is always below 1/2.
+    slack = None if model.measure is deng_entropy else evidential.slack
     return Batch(model.arrays(), partial(_weights, evidential.actions, contexts), slack=slack)
 
 

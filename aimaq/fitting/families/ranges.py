@@ -28,7 +28,7 @@ class Ranges:
         unbounded: the parameters whose range is neither `stated` nor implied by the model.
         derived: the symbols that follow from the others, since a distribution adds up to 1.
         checks: two arrays. Where the model exists, the first is 0 or more and the second is 0.
-        is_box: whether the limits alone keep the first of those.
+        is_box: whether the limits alone keep the first of those at 0 or more.
     """
 
     def __init__(

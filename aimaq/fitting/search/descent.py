@@ -86,7 +86,10 @@ def descend(
 
 
 def _next_damping(damping: Array, gain_ratio: Array) -> Array:
-    """Nielsen's (1999) rule. A ratio of 1 divides it by 5, 1/2 keeps it, and 0 doubles it."""
+    """Nielsen's (1999) rule. A ratio of 1 divides it by 5, and 1/2 keeps it.
+
+    A step that barely helps doubles it, and one that fails multiplies it by 4.
+    """
     after_success = np.maximum(1 - (2 * gain_ratio.clip(0, 1) - 1) ** 3, 1 / 5)
     return np.asarray(
         np.maximum(damping * np.where(gain_ratio > 0, after_success, 4), LEAST_DAMPING)

@@ -107,7 +107,7 @@ class Loss(Immutable, ABC):
 
 
 class KullbackLeibler(Loss):
-    """For counts: the sum of observed * log(observed / predicted), which is G2 / 2n."""
+    """For counts: the sum of share * observed * log(observed / predicted), which is G2 / 2n."""
 
     @property
     def informative(self) -> Array:
@@ -169,14 +169,14 @@ class Hellinger(KullbackLeibler):
     """Like that divergence near a good fit, but finite where a prediction is 0."""
 
     def __call__(self, predicted: Array, observed: Array | None = None) -> Array:
-        losses = (self._differences(predicted) ** 2).sum(axis=1) / 2
+        losses = (self._differences(predicted, observed) ** 2).sum(axis=1) / 2
         return np.where(np.isnan(losses), np.inf, losses)
 
     def residuals(
         self, predicted: Array, jacobian: Array, observed: Array | None = None
     ) -> Residuals:
         weighted = super().residuals(predicted, jacobian).jacobian
-        return Residuals(weighted, self._differences(predicted))
+        return Residuals(weighted, self._differences(predicted, observed))
 
     @staticmethod
     def like(loss: Loss) -> "Hellinger":
@@ -185,6 +185,7 @@ class Hellinger(KullbackLeibler):
         other.__setstate__(loss.__getstate__())
         return other
 
-    def _differences(self, predicted: Array) -> Array:
+    def _differences(self, predicted: Array, observed: Array | None) -> Array:
+        observed = self.observed if observed is None else observed
         roots = np.sqrt(np.maximum(predicted, FLOOR))
-        return np.asarray(2 * np.sqrt(self.shares) * (np.sqrt(self.observed) - roots))
+        return np.asarray(2 * np.sqrt(self.shares) * (np.sqrt(observed) - roots))

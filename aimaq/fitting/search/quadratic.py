@@ -33,6 +33,8 @@ class QuadraticModel:
     def step(self, points: Array, damping: Array, held: Array | None) -> Array:
         """Solve (H + D) step = -g, where the diagonal matrix D shortens the step.
 
+        Any constraints add a barrier to H, and the step stays within the bounds.
+
         Args:
             points: the x, with the shape (points, parameters).
             damping: for each point, the size of D. Levenberg and Marquardt call it lambda.
@@ -52,7 +54,8 @@ class QuadraticModel:
         step = self._solve(diagonal, barrier)
         if held is not None:
             step[:, held] = 0
-        # At a probability of exactly 0, the parameters behind it would have no gradient left.
+        # Stop short of each bound. At a probability of exactly 0, the parameters of the branch
+        # behind it would have no gradient left.
         lowest, highest = (
             TO_BOUNDARY * (surface.low - points),
             TO_BOUNDARY * (surface.high - points),

@@ -29,7 +29,7 @@ class Surface(NamedTuple):
     """The slack of any further limits. It is negative at a point that breaks one."""
 
     def scales(self, points: Array) -> Array:
-        """What counts as a large change in each parameter: its size, but at least 1 unit."""
+        """A large change in each parameter: its size or 1, but at most the width of its range."""
         return np.asarray(np.minimum(np.maximum(abs(points), 1), self.high - self.low + ON_BOUND))
 
     def at(self, point: Array, descent: int = 0) -> tuple[float, Array, Array]:

@@ -68,7 +68,7 @@ def progress(total: int, unit: str, shown: bool = True) -> Any:
 def map_over(
     function: Callable[[Item], Result], items: Sequence[Item], unit: str, workers: Workers
 ) -> list[Result]:
-    """The function of map_over item, in order."""
+    """The function of each item, in order."""
     results = []
     with mapper(workers) as run, progress(len(items), unit) as bar:
         for result in run(function, items):

@@ -20,7 +20,7 @@ SAME_G2 = 1e-6  # the search settles G2 this far, so nearer values are ties
 
 
 class Bootstrap(Immutable, Tabular):
-    """The `g2` of map_over resample, and the `p_value` of the fit among them."""
+    """The `g2` of each resample, and the `p_value` of the fit among them."""
 
     def __init__(
         self,

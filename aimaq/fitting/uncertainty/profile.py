@@ -70,7 +70,7 @@ def intervals(profile: Profile, quantities: Array, inside: Array, extra_starts: 
     # Each end is sought from the optimum, and from the known point that lies farthest that way.
     inside = np.vstack([inside, _interior_starts(profile, inside[0])])
     farthest = (side * quantities_at(problem, inside)[:, quantity]).argmax(axis=0)
-    twice = np.flatnonzero(farthest)
+    twice = np.flatnonzero(farthest != 0)  # row 0 is the optimum itself
     ends = np.append(np.arange(len(quantity)), twice)  # which end each walk is for
     starts = np.vstack([inside[:1].repeat(len(quantity), axis=0), inside[farthest[twice]]])
 
@@ -190,7 +190,8 @@ class _Bracket:
             beyond[walks[~is_within]] = new[~is_within]
 
         # If the quantity moves far less than a stride, the penalty is too weak, and its aims tell
-        # nothing. Then the stride shrinks, and the aims start again from the distances.
+        # nothing. Then the stride shrinks, and the aims start again from the distances. The
+        # outer one is doubled, so that it still leads beyond the limit.
         covered = np.where(self._is_open, self.within.distance, self.beyond.distance)
         has_moved = (covered > ON_BOUND * self._scales) & (covered >= self.within.distance)
         too_weak = has_moved & (covered < self.stride / 4)

@@ -163,7 +163,7 @@ class _Prover(IntensityRatio):
         return any(self._holds(point, self._room(point, gap)) for gap in TIGHT)
 
     def _relax(self, point: Point) -> Point:
-        """Climb on in more dimensions (Burer & Monteiro), where every local maximum is global."""
+        """Climb on in more dimensions (Burer & Monteiro), since with enough of them no maximum is local."""
         for dimension in DIMENSIONS:
             start = NUDGE * self._random(dimension)
             start[: len(point.directions)] += point.directions
@@ -174,7 +174,8 @@ class _Prover(IntensityRatio):
                 point, 0
             ):
                 break
-        # No tight level holds, so find the lowest of ever higher ones that does.
+        # No tight level holds, so find the lowest of ever higher ones that does. Each that
+        # holds lowers `outer`, so the result of the bisection is not needed.
         rooms = self._room(point, CERTIFIED) * 2.0 ** np.arange(64)
         bisect(rooms, False, key=lambda room: self._holds(point, room))
         return point
@@ -250,6 +251,7 @@ class _Prover(IntensityRatio):
     def _never_gains(self, gains: Array) -> bool:
         """Whether y = 0 is a certificate. No other can be, if the normaliser can vanish.
 
+        Where all amplitudes cancel, z* M z is 0 at every level, so sum(y) cannot be negative.
         Then M itself must have no positive eigenvalue, which takes outcomes that depend on others.
         """
         basis, doubt = self._span

@@ -46,8 +46,8 @@ def dominates(y: Array, lengths: Array, gains: Array) -> bool:
     if not max(abs(rest).max(), abs(c).max()) <= 1:
         return False
 
-    # Rounding moves G - C B by at most `error`. For any h, (u + v)^2 <= (1 + h) u^2 + (1 + 1/h)
-    # v^2.
+    # Rounding moves G - C B by at most `error`. For any h above 0,
+    # (u + v)^2 <= (1 + h) u^2 + (1 + 1/h) v^2.
     operations = len(gains) * min(lengths.shape) + 8
     error = EPSILON * operations * (np.linalg.norm(scaled) + len(g))
     if not error < 1:

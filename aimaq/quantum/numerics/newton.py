@@ -129,14 +129,16 @@ class IntensityRatio:
         mz, along = self.half_gradient(point)
         gradient = mz - along * z  # its part along the spheres
         shift = damping * self._gradient_sizes(point) + UNDERFLOW
-        # Each path gets the curvature that it would have if it faced the sum of the others, as it
+        # Each path gets the curvature that it would have if it faced the pull of the others, as it
         # does at a maximum. So it turns there in one step, even from the opposite side.
         own = gains.dot(self.squares)
         facing = along - own
-        others = np.sqrt(facing**2 + _dots(gradient, gradient))
-        turn = self._solve(z, gains, own + others, shift, gradient, tolerance)
+        pull = np.sqrt(facing**2 + _dots(gradient, gradient))
+        turn = self._solve(z, gains, own + pull, shift, gradient, tolerance)
         predicted_gain = float(np.vdot(gradient, turn)) / point.normalizer
-        trial = self.at(z * ((facing + shift) / (others + shift)) + turn)
+        # `facing` is the part of that pull along z, and the gradient is the part across it. So with
+        # z scaled too, an undamped path that moves alone lands on the direction of its pull.
+        trial = self.at(z * ((facing + shift) / (pull + shift)) + turn)
         # Where a likely outcome must stay cancelled, the way up is a narrow, curved ridge. A
         # straight step falls off it, and is bent back to the amplitudes that it aimed at.
         for _ in range(MAX_BENDS):
@@ -146,7 +148,7 @@ class IntensityRatio:
             z, losses = trial.directions, np.minimum(gains, 0)
             back = ((trial.amplitudes - aim) * losses).dot(self.lengths)
             back -= _dots(z, back) * z
-            bent = self.at(z + self._solve(z, losses, abs(own + others), shift, back, tolerance))
+            bent = self.at(z + self._solve(z, losses, abs(own + pull), shift, back, tolerance))
             if not bent.advantage_over(trial) > 0:
                 break
             trial = bent
