@@ -136,15 +136,15 @@ class HilbertSpaceModel(ProbabilityModel):
             "Give some answers as evidence.",
         )
         vectors, exact = self.state, self.state.dtype == object
-        for variable in asked:
+        for place, variable in enumerate(asked):
             stack = self.projectors(variable)
             if variable in assigned:
                 stack = stack[variable.offset(assigned[variable])]
             before, vectors = vectors, np.tensordot(vectors, stack, (-1, -1))
             if exact:
-                vectors = numbers.each(
-                    lambda x: numbers.tidy(numbers.chopped(x, self._noise)), vectors
-                )
+                vectors = numbers.each(lambda x: numbers.chopped(x, self._noise), vectors)
+                if len(asked) - place > 2:  # the last two steps are shortened with the weights
+                    vectors = numbers.tidied(vectors)
                 continue
             # What rounding leaves of an impossible answer is 0.
             lengths, earlier = projection.squared_norms(vectors), projection.squared_norms(before)

@@ -54,6 +54,10 @@ def squared_norms(vectors: Array) -> Array:
 def _simplified(value: Any) -> Any:
     import sympy
 
+    from aimaq._support.symbolic.trigonometry import factored_waves
+
+    if not numbers.is_rounded(value) and value.has(sympy.sin, sympy.cos, sympy.exp):
+        return numbers.tidy(factored_waves(value))
     if value.has(sympy.I):
         value = value.rewrite(sympy.cos).expand()
     return sympy.trigsimp(value) if value.has(sympy.sin, sympy.cos) else numbers.tidy(value)

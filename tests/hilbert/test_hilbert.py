@@ -8,6 +8,7 @@ from scipy.linalg import expm
 from scipy.stats import unitary_group
 
 from aimaq import AimaqError, ImpossibleEvidenceError, RandomVariable, datasets
+from aimaq._support.symbolic.trigonometry import factored_waves
 from aimaq.fitting import JointFamily, ObservedTable, fit
 from aimaq.hilbert import HilbertFamily, HilbertSpaceModel, Rotation, projectors, qq_test
 
@@ -193,3 +194,54 @@ def test_rounding_beside_exact_numbers_is_still_impossible(first):
         mixed.posterior(A.eq(True), D.eq(True), D.again().eq(False))
     with pytest.raises(AimaqError, match="orthonormal"):
         projectors([[1, 1], [1, -1]])
+
+
+def plane(angle):
+    return sympy.Matrix(
+        [[sympy.cos(angle), -sympy.sin(angle)], [sympy.sin(angle), sympy.cos(angle)]]
+    )
+
+
+def test_formulas_in_one_plane_and_in_two_are_short():
+    r, s, u, w = sympy.symbols("r s u w", real=True)
+    A, B = RandomVariable("A"), RandomVariable("B")
+    model = HilbertSpaceModel(
+        plane(s)[:, 0], {A: projectors(sympy.eye(2)), B: projectors(plane(r))}
+    )
+    assert model.prior(B.eq(True)) == sympy.cos(r - s) ** 2
+    assert model.posterior(A.eq(True), B.eq(True)) == sympy.cos(r) ** 2
+    X, Y = RandomVariable("X", range(4)), RandomVariable("Y", range(4))
+    state = sympy.kronecker_product(plane(s), plane(w))[:, 0]
+    turned = projectors(sympy.kronecker_product(plane(r), plane(u)))
+    model = HilbertSpaceModel(state, {X: projectors(sympy.eye(4)), Y: turned})
+    assert model.prior(Y.eq(0)) == sympy.cos(r - s) ** 2 * sympy.cos(u - w) ** 2
+    assert model.posterior(X.eq(1), Y.eq(0)) == sympy.cos(r) ** 2 * sympy.sin(u) ** 2
+
+
+@pytest.mark.parametrize("seed", range(30))
+def test_a_short_form_equals_the_long_one(seed):
+    rng, (x, y, k) = np.random.default_rng(seed), sympy.symbols("x y k")
+    parts = [
+        sympy.cos(x),
+        sympy.sin(x - y),
+        sympy.cos(y / 2 + 1),
+        sympy.exp(sympy.I * x),
+        sympy.sin(2 * x),
+    ]
+    parts += [
+        k,
+        sympy.sqrt(2),
+        sympy.I,
+        sympy.exp(x),
+        sympy.Rational(1, 3),
+        sympy.sqrt(k),
+        sympy.cos(x * y),
+    ]
+
+    def some():
+        a, b, c = (parts[i] for i in rng.integers(len(parts), size=3))
+        return a * b + c
+
+    formula = sympy.expand(some() ** 2 * some()) / some()
+    point = {x: 0.3, y: 1.1, k: 0.7}
+    assert complex(factored_waves(formula).subs(point)) == approx(complex(formula.subs(point)))

@@ -9,12 +9,14 @@ from sympy.core.function import AppliedUndef
 
 from aimaq._support.errors import AimaqError, listing
 from aimaq._support.numbers.fractions import with_fractions
+from aimaq._support.symbolic.trigonometry import factored_waves
 
 Expr: TypeAlias = Any
 
 # Past any of these, multiplying out or factoring could take hours.
 MAX_SYMBOLS = 16
 MAX_OPERATIONS = 200
+MAX_WAVE_OPERATIONS = 2000
 MAX_TERMS = 3000
 MAX_POWER = 24
 
@@ -24,7 +26,10 @@ def shortest(value: Expr) -> Expr:
     """The shortest of a few forms of a formula. Long formulas are left as they are."""
     if len(value.free_symbols) > MAX_SYMBOLS:
         return value
-    if sympy.count_ops(value) > MAX_OPERATIONS:
+    operations = sympy.count_ops(value)
+    if MAX_OPERATIONS < operations <= MAX_WAVE_OPERATIONS and _has_exact_waves(value):
+        return min(value, factored_waves(value), key=sympy.count_ops)
+    if operations > MAX_OPERATIONS:
         # A long sum over the values of a count often collapses, as that of k P(k) does to n p.
         exact = value.is_polynomial() and not value.has(sympy.Float)
         if not (exact and _terms(value) <= MAX_TERMS):
@@ -80,9 +85,14 @@ def _length(value: Expr) -> int:
     return 1 + sum(map(_length, value.args))
 
 
+def _has_exact_waves(value: Expr) -> bool:
+    waves = value.atoms(sympy.sin, sympy.cos)
+    return any(wave.free_symbols for wave in waves) and not value.has(sympy.Float)
+
+
 def _factored(value: Expr) -> list[Expr]:
     if value.has(sympy.sin, sympy.cos):
-        return [sympy.trigsimp(value)]
+        return [sympy.trigsimp(value) if value.has(sympy.Float) else factored_waves(value)]
     if not value.has(sympy.Float):
         return [_upright(product := sympy.factor(value)), product]
     top, bottom = value.as_numer_denom()  # factoring floats only adds noise
