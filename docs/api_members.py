@@ -27,11 +27,11 @@ MEMBERS = {
     "QuantumDistribution": f"""label parameters is_constant n_phases phases classical values
         evaluate subs items {TABLE}""",
     "QuantumExpectation": "outcome_values numerator interference normalizer derivation",
-    "QuantumFullJointModel": f"{QUANTUM_MODEL} expectation from_model",
+    "QuantumFullJointModel": f"{QUANTUM_MODEL} expectation from_model generic",
     "QuantumInfluenceDiagram": """from_model subs expected_utility prospect_value action_values
         best_actions best_action angles_favouring""",
     "QuantumQuantity": """label classical is_constant phases paths n_phases parameters free_symbols
-        expr compact evaluate subs diff rename maximize minimize bounds solve solve_cos
+        expr compact evaluate subs damped diff rename maximize minimize bounds solve solve_cos
         symbolic_bounds queries latex simplify sqrt log exp""",
     "Query": "facts grid",
     "RandomVariable": """values size scope inputs original offset value_in eq ne isin map where
@@ -46,7 +46,7 @@ MEMBERS = {
     "InterferenceCoefficient": "kind",
     "quantum.Prediction": "value theta",
     "QuantumState": "amplitudes probabilities collapse density_matrix dephase partial_trace",
-    "Solution": "substitutions",
+    "Solution": "parameters substitutions",
     # aimaq.decision
     "DecisionRule": f"best action has_ties ties items to_cpt {TABLE}",
     "OptimalPolicy": "policy ties",

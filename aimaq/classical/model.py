@@ -110,7 +110,9 @@ class ClassicalModel(ProbabilityModel[Number, ProbabilityTable]):
         _, a, b = aligned(as_table(left), as_table(right))
         a, b = np.broadcast_arrays(a, b)
         defined = np.asarray((a == a) & (b == b))
-        return bool(defined.any() and numbers.close(a[defined], b[defined], self._rows).all())
+        return bool(
+            defined.any() and numbers.close(a[defined], b[defined], self.symbolic_rows).all()
+        )
 
     @written_as("independent(X, Y, given=[Z, ...])")
     def independent(self, x: Terms, y: Terms, given: Terms = ()) -> bool:
@@ -219,7 +221,7 @@ class ClassicalModel(ProbabilityModel[Number, ProbabilityTable]):
         return self.distribution(whole), xs, ys, query.given_axes
 
     @cached_property
-    def _rows(self) -> list[Array]:
+    def symbolic_rows(self) -> list[Array]:
         """The model's distributions that have symbols, each once."""
         tables = filter(numbers.free_symbols, self._distributions())
         return list({tuple(row): row for rows in tables for row in rows if any(row)}.values())

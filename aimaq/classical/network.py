@@ -73,7 +73,7 @@ class BayesianNetwork(GraphicalModel, Value):
             if cpt.undefined:
                 self._check_unreachable(cpt)
         if numbers.is_sympy(self.cpts[0].values.flat[0]):
-            check_together(self._rows, "these CPTs")
+            check_together(self.symbolic_rows, "these CPTs")
 
     def _check_unreachable(self, cpt: CPT) -> None:
         """A row of zeros says nothing, so the parents' values that lead to it must not occur."""
@@ -99,7 +99,7 @@ class BayesianNetwork(GraphicalModel, Value):
         return ByVariable({v: ProbabilityTable.unchecked(values, (v,)) for v, values in pairs})
 
     def _marginals(self, variables: Sequence[RandomVariable], query: Query) -> list[Array]:
-        if not query.evidence and any(row.sum() != 1 for row in self._rows):
+        if not query.evidence and any(row.sum() != 1 for row in self.symbolic_rows):
             return super()._marginals(variables, query)  # a prior is not divided by p + q
         network, query = self.with_hard_evidence(query.with_bound_evidence())
         return Circuit(network.engine).marginals(query, variables)

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Iterable, Sequence
+from functools import reduce
 from typing import Any, Self
 
 import numpy as np
@@ -12,6 +13,7 @@ from aimaq._support.errors import AimaqError, listing
 from aimaq._support.hints import instead
 from aimaq._support.immutable import Immutable
 from aimaq._support.numbers import Array
+from aimaq._support.tolerances import NOISE
 from aimaq.classical.cpt import CPT
 from aimaq.classical.network import BayesianNetwork
 from aimaq.core.likelihood import Likelihood
@@ -28,6 +30,7 @@ from aimaq.quantum.numerics import search
 from aimaq.quantum.phases import PhaseKind
 from aimaq.quantum.quantities.angles import as_point
 from aimaq.quantum.quantities.probability import QuantumExpectation
+from aimaq.quantum.quantities.quantity import Conditions
 from aimaq.quantum.quantities.results import Solution
 
 
@@ -169,10 +172,12 @@ class QuantumInfluenceDiagram(Immutable, Tabular):
         given: Terms = (),
         intent: RandomVariable | None = None,
         seed: int = 0,
+        subject_to: Conditions = None,
     ) -> Solution:
         """Angles at which `action` beats every other, with its lead as the value.
 
-        If none are found, the error says whether it is proven that there are none.
+        If none are found, the error says whether it is proven that there are none. `subject_to`
+        limits the angles, as in a quantity's `maximize`.
         """
         action, known = self._read(action), self._read((evidence, given))
         decision, value = self._one(action, self._situation(action, known)[0])
@@ -180,6 +185,8 @@ class QuantumInfluenceDiagram(Immutable, Tabular):
         own = rivals.pop(value)
         if not rivals:
             raise AimaqError(f"{decision} has only one action, so there is nothing to beat.")
+        if subject_to is not None:
+            return _largest_lead(action[0], own, rivals.values(), seed, subject_to)
         leads, starts = [], [np.zeros(own.n_phases)]
         for name, rival in rivals.items():
             lead = (difference := own - rival).objective
@@ -279,3 +286,18 @@ class QuantumInfluenceDiagram(Immutable, Tabular):
         return self.classical.to_sheet()._replace(
             title=f"{type(self).__name__}, {self.phases} phases"
         )
+
+
+def _largest_lead(
+    action: object, own: Any, rivals: Iterable[Any], seed: int, conditions: Conditions
+) -> Solution:
+    """The angles at which an action leads the best of its rivals by the most."""
+    best_rival = reduce(lambda a, b: (a + b + abs(a - b)) / 2, rivals)
+    solution: Solution = (own - best_rival).maximize(seed=seed, subject_to=conditions)
+    if solution.value <= NOISE * abs(own.evaluate(solution)):
+        verdict = "make" if solution.certified else "were found that make"
+        raise AimaqError(
+            f"No angles {verdict} {action} win under these conditions. At best it trails by "
+            f"{abs(solution.value):.6g}."
+        )
+    return solution

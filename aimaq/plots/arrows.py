@@ -13,6 +13,8 @@ from aimaq._support.errors import check_size
 from aimaq._support.numbers import Array, as_floats
 from aimaq.plots.canvas import COLOURS, axes, colour, legend, plain
 from aimaq.plots.phases import as_quantity, caption
+from aimaq.quantum.numerics.angle_map import AngleMap
+from aimaq.quantum.numerics.function import Unknowns
 from aimaq.quantum.quantities.angles import as_point
 from aimaq.quantum.quantities.combination import QuantumQuantity
 from aimaq.quantum.quantities.probability import QuantumExpectation, QuantumProbability
@@ -51,8 +53,8 @@ def phasors(p: QuantumQuantity, angles: Any, ax: Axes | None = None) -> Axes:
     columns = min(math.ceil(math.sqrt(len(chains) * height / size) - 0.3), len(chains))
     rows = math.ceil(len(chains) / columns)
     columns = math.ceil(len(chains) / rows)
-    named = p.n_phases < len(COLOURS) + 1 and all(chain.phases is not None for chain in chains)
-    paths = list(map(plain, p.paths)) if named else ["a path"]
+    named = len(p.all_paths) <= len(COLOURS) and all(chain.phases is not None for chain in chains)
+    paths = list(map(plain, p.all_paths)) if named else ["a path"]
     key = max(4, 1.5 + max(map(len, paths), default=0) / 12)  # inches for the legend
     ax = axes(ax, (key + 2.6 * columns, 1.2 + max(2.2 * rows * height / size, 2)))
     from matplotlib.lines import Line2D
@@ -100,13 +102,18 @@ def phasors(p: QuantumQuantity, angles: Any, ax: Axes | None = None) -> Axes:
 def _chains(
     query: QuantumExpectation, whole: QuantumQuantity, point: Array, several: bool
 ) -> Iterator[Chain]:
-    amplitudes, places = query.amplitudes, whole.paths.places(query.paths)
+    amplitudes, places = query.amplitudes, whole.paths.places(query.original_paths)
+    angles = np.append(point, 0)[places]
+    if query.angles:
+        angles = AngleMap(query.theta, Unknowns.of(whole.paths.names()))(point[None])[0]
     size = amplitudes.width * len(amplitudes.classical)
     check_size(size, "The picture", "Measure more variables.", MAX_ARROWS, "arrows")
     joint, index = amplitudes.listed()
-    joint, index = as_floats(joint, "The picture"), places[index]
-    arrows = np.sqrt(joint / joint.sum()) * np.exp(1j * point[index].sum(axis=-1))
-    intensities = abs(arrows.sum(axis=1)) ** 2
+    joint, visibility = (as_floats(np.asarray(x), "The picture") for x in (joint, query.visibility))
+    arrows = np.sqrt(joint / joint.sum()) * np.exp(1j * angles[index].sum(axis=-1))
+    coherent, classical = abs(arrows.sum(axis=1)) ** 2, (abs(arrows) ** 2).sum(axis=1)
+    intensities = visibility * coherent + (1 - visibility) * classical
+    index = whole.all_paths.places(query.original_paths)[index]
     for m in np.flatnonzero(amplitudes.possible):
         value, live = query.outcome_values[m], arrows[m] != 0
         if isinstance(query, QuantumProbability):

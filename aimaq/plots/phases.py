@@ -3,20 +3,23 @@
 from __future__ import annotations
 
 import textwrap
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from itertools import islice
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from aimaq._support.errors import AimaqError
-from aimaq._support.numbers import Array
+from aimaq._support.numbers import Array, is_symbolic
 from aimaq.core.query import Terms
 from aimaq.core.variable import RandomVariable
 from aimaq.decision.quantum import QuantumInfluenceDiagram
 from aimaq.plots.canvas import BLUE, GREY, ORANGE, axes, colour, expect, legend, plain
+from aimaq.quantum.numerics.function import Unknowns
 from aimaq.quantum.quantities.angles import as_point
 from aimaq.quantum.quantities.combination import QuantumQuantity
+from aimaq.quantum.quantities.names import names_in
+from aimaq.quantum.quantities.quantity import Conditions
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -27,16 +30,19 @@ FAR = 1e4  # an end with no proven bound, this many times its quantity's size, c
 
 def sweep(
     p: QuantumQuantity,
-    phase: Any = 1,
+    phase: Any = None,
     angles: Any = None,
     observed: float | None = None,
     ax: Axes | None = None,
 ) -> Axes:
     """The value as one `phase` goes round, with the classical and the `observed` value marked.
 
-    A phase is its symbol, its name, or its place in `p.phases`. The others stay at `angles`, by
-    default 0.
+    A phase is its symbol, its name, or its place in `p.phases`, and by default the second. A new
+    symbol that `subs` has put into the angles counts as a phase, after the others. The others stay
+    at `angles`, by default 0.
     """
+    if phase is None:
+        phase = 1 if len(_names(p)) > 1 else 0
     turn, (k,) = np.linspace(0, TURN, 721), _places(p, phase)
     values = _along(p, angles, {k: turn})
     ax = axes(ax)
@@ -108,19 +114,26 @@ def action_map(
 def bounds(
     queries: QuantumQuantity | Iterable[QuantumQuantity] | Mapping[str, QuantumQuantity],
     ax: Axes | None = None,
+    *,
+    subject_to: Conditions = None,
 ) -> Axes:
-    """Each query's classical value, inside the range that its phases allow."""
+    """Each query's classical value, and the range that its phases allow under `subject_to`."""
     queries = [queries] if isinstance(queries, QuantumQuantity) else queries
     pairs = queries.items() if isinstance(queries, Mapping) else ((None, q) for q in queries)
     named = [(name or as_quantity(q).label, q) for name, q in pairs]
-    ranges, rows = [as_quantity(query).bounds() for _, query in named], np.arange(len(named))
-    classical = [float(query.classical) for _, query in named]
+    ranges, rows = (
+        [as_quantity(query).bounds(subject_to=subject_to) for _, query in named],
+        np.arange(len(named)),
+    )
+    # With symbols in its tables, a query has no single classical value to mark.
+    classical = [np.nan if is_symbolic(q.classical) else float(q.classical) for _, q in named]
     ends, proven = np.array(ranges).reshape(-1, 2), np.array([r.certified for r in ranges], bool)
     # A range without end would squeeze the others, so it stops a little past them, in an arrow.
-    far = FAR * np.array([query.objective.scale for _, query in named])[:, None]
+    sizes = [1.0 if query.parameters else query.objective.scale for _, query in named]
+    far = FAR * np.array(sizes)[:, None]
     endless = np.isinf([r.outer for r in ranges]).reshape(-1, 2) & (abs(ends) > far)
     if endless.any():
-        finite = np.append(ends[~endless], classical)
+        finite = np.append(ends[~endless], [x for x in classical if x == x])
         margin = np.ptp(finite) / 4 or 1
         ends = np.where(endless, [finite.min() - margin, finite.max() + margin], ends)
     names = [textwrap.fill(plain(name, 120), 50) for name, _ in named]
@@ -159,17 +172,28 @@ def caption(p: QuantumQuantity) -> str:
     return textwrap.fill(plain(p.label, 120), 40)
 
 
+def _new_angles(p: QuantumQuantity) -> list[str]:
+    """The symbols that `subs` has put into the angles, other than phases."""
+    in_angles = names_in(
+        angle for query in as_quantity(p).queries for angle in query.angles.values()
+    )
+    return sorted(in_angles & names_in(p.parameters))
+
+
+def _names(p: QuantumQuantity) -> list[str]:
+    return [*islice(as_quantity(p).paths.names(), 2**16), *_new_angles(p)]
+
+
 def _places(p: QuantumQuantity, *phases: Any) -> list[int]:
     """Phases, given as symbols, names or places, as places."""
-    as_quantity(p)
-    names = list(islice(p.paths.names(), 2**16))
+    names, count = _names(p), p.n_phases + len(_new_angles(p))
     places = []
     for phase in phases:
-        if isinstance(phase, int | np.integer) and -p.n_phases <= phase < p.n_phases:
-            places.append(int(phase) % p.n_phases)
+        if isinstance(phase, int | np.integer) and -count <= phase < count:
+            places.append(int(phase) % count)
         elif str(phase) in names:
             places.append(names.index(str(phase)))
-    if len(set(places)) < len(phases) or not p.n_phases:
+    if len(set(places)) < len(phases) or not count:
         raise AimaqError(
             f"{p.label} has {p.n_phases} phase(s), but the picture asks for {phases or 'some'}. "
             "Name different ones of them, by symbol or by place."
@@ -180,12 +204,16 @@ def _places(p: QuantumQuantity, *phases: Any) -> list[int]:
 def _along(p: QuantumQuantity, angles: Any, moving: Mapping[int, Array]) -> Array:
     """The values when some phases take each of their flat arrays of angles together."""
     base = np.zeros(p.n_phases) if angles is None else as_point(angles, p.paths)
+    evaluate: Callable[[Array], Array] = p.evaluate
+    if new := _new_angles(p):
+        base = np.append(base, np.zeros(len(new)))
+        evaluate = p.function_of(Unknowns.of([*p.paths.names(), *new])).over
     columns = np.column_stack(list(moving.values()))
     parts = []
     for part in np.array_split(columns, min(len(columns), 1 + len(columns) * p.n_phases // 2**22)):
         points = np.tile(base, (len(part), 1))
         points[:, list(moving)] = part
-        parts.append(p.evaluate(points))
+        parts.append(evaluate(points))
     return np.concatenate(parts)
 
 
@@ -206,6 +234,9 @@ def _image(ax: Axes, p: QuantumQuantity, places: list[int], values: Array, **sty
 
 def _phase_axis(axis: Any, p: QuantumQuantity, k: int) -> None:
     axis.set_ticks(np.linspace(0, TURN, 5), ["0", "π/2", "π", "3π/2", "2π"])
+    if k >= p.n_phases:
+        axis.set_label_text(plain(_new_angles(p)[k - p.n_phases], 48))
+        return
     name, _, number = next(islice(p.paths.names(), k, None)).rpartition("_")
     letter = {"theta": "θ", "phi": "φ"}.get(name, name)
     axis.set_label_text(plain(f"{letter}{number}: {p.paths[k]}", 48))

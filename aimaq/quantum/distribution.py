@@ -25,8 +25,8 @@ from aimaq.quantum.numerics.amplitudes import Amplitudes
 from aimaq.quantum.numerics.mean import Mean, born
 from aimaq.quantum.phases import Measurement
 from aimaq.quantum.quantities.angles import as_point, vanishing
-from aimaq.quantum.quantities.clashes import own_pairs
 from aimaq.quantum.quantities.formula_like import plain
+from aimaq.quantum.quantities.names import own_pairs
 from aimaq.quantum.quantities.probability import QuantumProbability
 
 

@@ -25,6 +25,7 @@ from aimaq.core.variable import RandomVariable
 from aimaq.quantum.distribution import QuantumDistribution
 from aimaq.quantum.phases import Fixed, PhaseKind, Phases, SharedPhases, WorldPhases
 from aimaq.quantum.quantities.angles import real_angles
+from aimaq.quantum.quantities.formula_like import plain
 from aimaq.quantum.quantities.paths import Paths
 from aimaq.quantum.quantities.probability import QuantumExpectation, QuantumProbability
 from aimaq.quantum.quantities.results import Solution
@@ -149,7 +150,8 @@ class QuantumModel(InterferingModel[QuantumProbability, QuantumDistribution]):
         """The superposition of all worlds, with one angle for each, or by default with symbols."""
         if isinstance(angles, Solution):
             angles = angles.angles_of(self.kind.all_worlds())
-        return superposition(self.classical.joint_distribution(), angles)
+        first = self.kind.runs.start((self.kind.variables,))
+        return superposition(self.classical.joint_distribution(), angles, first)
 
     def is_valid(self) -> bool:
         threshold = self.DEFAULT_ROUNDING_THRESHOLD
@@ -211,7 +213,7 @@ class FixedAngleModel(InterferingModel[Number, ProbabilityTable]):
         if angles is None or not len(angles):
             return result.classical
         if result.parameters or numbers.free_symbols(angles):
-            return result.subs(zip(result.phases, angles, strict=True))
+            return plain(result.subs(zip(result.phases, angles, strict=True)))
         return result.evaluate(angles)
 
     def with_angles(
@@ -288,3 +290,15 @@ class QuantumFullJointModel(QuantumModel):
     ) -> Self:
         """The quantum counterpart of a classical model."""
         return cls(FullJointDistributionModel.from_model(model).table, phases=phases)
+
+    @classmethod
+    def generic(
+        cls, *variables: RandomVariable, phases: Literal["shared", "world"] = "shared"
+    ) -> Self:
+        """The table of the symbols p1, p2, ... A formula that holds for it holds for every table.
+
+        >>> A, B = RandomVariable("A"), RandomVariable("B")
+        >>> QuantumFullJointModel.generic(A, B).prior(B.eq(True)).interference
+        2*sqrt(p1*p3)*cos(theta_1 - theta_2)
+        """
+        return cls.from_model(FullJointDistributionModel.generic(*variables), phases)

@@ -26,7 +26,8 @@ from aimaq.quantum.numerics.amplitudes import (
 )
 from aimaq.quantum.numerics.local import LocalAmplitudes, entries_used
 from aimaq.quantum.quantities.angles import angles_over, real_angles
-from aimaq.quantum.quantities.paths import Cells, Paths, Tables, size_of
+from aimaq.quantum.quantities.numbering import ListedRuns, Runs, SubsetRuns, Tables, size_of
+from aimaq.quantum.quantities.paths import Cells, Paths
 from aimaq.quantum.quantities.results import Solution
 
 PhaseKind: TypeAlias = Literal["shared", "world", "local"]
@@ -59,6 +60,11 @@ class Phases(ABC):
     def __init__(self, model: ClassicalModel) -> None:
         self.model = model
         self.variables = tuple(model.representation)
+
+    @property
+    @abstractmethod
+    def runs(self) -> Runs:
+        """How its phases are numbered. The run of all the worlds serves coherent queries."""
 
     def hidden(self, query: Query) -> tuple[RandomVariable, ...]:
         """The variables that a query leaves unmeasured. Each assignment of them is a path."""
@@ -105,6 +111,11 @@ class Phases(ABC):
                 raise AimaqError(
                     f"The solution's phases {cells.name} belong to {Paths(cells)}, but the model "
                     "has no such phases, or the solution gives them twice. Pass a list of angles."
+                )
+            if cells.tables != (self.variables,) and len(cells.numbers) < size_of(cells.tables):
+                raise AimaqError(
+                    f"The solution has angles for {Paths(cells)} only, since subs had set the "
+                    "others. Set those with subject_to= instead, or pass a list of all the angles."
                 )
             fixed[cells.tables] = np.full(size_of(cells.tables), np.nan)
             fixed[cells.tables][cells.numbers] = solution.angles_of(Paths(cells))
@@ -168,17 +179,21 @@ class Phases(ABC):
         for variable in self.variables:
             number = number * variable.size + worlds.offsets(variable).astype(number.dtype)
             number = np.asarray(number, object if huge else int)
-        return worlds, allowed, Paths(Cells((self.variables,), number[allowed]))
+        return worlds, allowed, Paths(Cells((self.variables,), number[allowed], self.runs))
 
 
 class SharedPhases(Phases):
     """One phase for each path, the same for every outcome. Moreira & Wichert (2014), eq. 50-58."""
 
+    @cached_property
+    def runs(self) -> Runs:
+        return SubsetRuns(self.variables)
+
     def _interfere(
         self, query: Query, grid: Grid, rows: Any, hidden: tuple[RandomVariable, ...]
     ) -> tuple[Amplitudes, Paths]:
         joint = self._chances(query, grid, rows, hidden)
-        paths = Paths(Cells((hidden,), np.arange(joint.shape[1])))
+        paths = Paths(Cells((hidden,), np.arange(joint.shape[1]), self.runs))
         return SharedAmplitudes(self.model, joint, len(paths)), paths
 
     def _owns(self, tables: Tables) -> bool:
@@ -207,6 +222,10 @@ class SharedPhases(Phases):
 class WorldPhases(Phases):
     """One phase for each possible world, which all the queries of a model share."""
 
+    @cached_property
+    def runs(self) -> Runs:
+        return ListedRuns(((self.variables,),))
+
     def _interfere(
         self, query: Query, grid: Grid, rows: Any, hidden: tuple[RandomVariable, ...]
     ) -> tuple[Amplitudes, Paths]:
@@ -229,10 +248,14 @@ class LocalPhases(Phases):
     model: BayesianNetwork
 
     @cached_property
+    def runs(self) -> ListedRuns:
+        entries = tuple(cpt.table.variables for cpt in self.model.cpts)
+        return ListedRuns((entries, (self.variables,)))
+
+    @cached_property
     def _entries(self) -> Cells:
-        cpts = self.model.cpts
-        size = sum(cpt.values.size for cpt in cpts)
-        return Cells(tuple(cpt.table.variables for cpt in cpts), np.arange(size))
+        tables = self.runs.runs[0]
+        return Cells(tables, np.arange(size_of(tables)), self.runs)
 
     def _skips_observed(self, query: Query, hidden: Sequence[RandomVariable]) -> bool:
         free = (variable for variable in query.asked if variable not in query.assigned)

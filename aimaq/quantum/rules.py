@@ -158,6 +158,8 @@ def _joint(p: QuantumProbability, rule: str) -> Array:
     """The probabilities, path by path, of the query and of its complement."""
     if not isinstance(p, QuantumProbability):
         raise TypeError(f"{rule} takes a QuantumProbability, but found a {type(p).__name__}.")
+    if p.angles or p.visibility != 1:
+        raise AimaqError(f"{rule} takes a query as it is. Apply it before subs or damped.")
     amplitudes, outcomes = p.amplitudes, len(p.outcome_values)
     if amplitudes.width != 2 or outcomes != 2 or p.outcome_values.sum() != 1:
         raise AimaqError(

@@ -30,15 +30,16 @@ MAX_DENSITY_WORLDS = 2**12
 MAX_SYMBOLIC_PRODUCTS = 2**14
 
 
-def superposition(joint: ProbabilityTable, angles: Any) -> QuantumState:
-    """The state with the probabilities `joint`, and with these angles or else with symbols."""
+def superposition(joint: ProbabilityTable, angles: Any, first_phase: int) -> QuantumState:
+    """The state with the probabilities `joint`, and these angles, or else numbered symbols."""
     if angles is not None:
         angles = angles_over(angles, joint.variables).reshape(joint.values.shape)
     if angles is None or angles.dtype == object or joint.values.dtype == object:
         advice = "Give a float angle for each world."
         check_size(len(joint), "A state with symbols", advice, MAX_SYMBOLIC_WORLDS, "worlds")
     if angles is None:
-        angles = np.array(phase_symbols("theta", range(len(joint)))).reshape(joint.values.shape)
+        symbols = phase_symbols("theta", range(first_phase, first_phase + len(joint)))
+        angles = np.array(symbols).reshape(joint.values.shape)
     probabilities, angles = numbers.unify([joint.values, angles])
     return QuantumState(probabilities, angles, joint.variables)
 

@@ -3,6 +3,7 @@ import sys
 
 import numpy as np
 import pytest
+import sympy
 from matplotlib import pyplot
 from matplotlib.patches import Ellipse, FancyArrowPatch, Polygon, Rectangle
 from pytest import approx
@@ -150,3 +151,16 @@ def test_a_conditional_table_is_one_group_for_each_condition():
         "Cavity = True",
         "Cavity = False",
     ]
+
+
+def test_a_constrained_or_damped_quantity_is_drawn_like_any_other():
+    model = QuantumFullJointModel.from_model(datasets.two_stage_gamble())
+    play, t = model.prior(model["Second"].eq("play")), sympy.Symbol("t")
+    turn = np.linspace(0, 2 * np.pi, 721)
+    expected = play.damped(0.9).evaluate(np.column_stack([0 * turn, turn]))
+    for quantity in (play, play.subs(theta_1=0), play.subs(theta_1=t, theta_2=2 * t)):
+        assert plots.sweep(quantity.damped(0.9)).lines[0].get_ydata() == pytest.approx(expected)
+    texts = plots.phasors(play.subs(theta_1=0).damped(0.9), [np.pi]).texts
+    assert texts[0].get_text() == "the query holds: 0.566"
+    bar = plots.bounds(play, subject_to={"theta_1": 0, "theta_2": (0, np.pi / 2)}).patches[0]
+    assert bar.get_x() == pytest.approx(0.59)

@@ -128,7 +128,8 @@ def test_no_enclosure_can_be_beaten(phases, seed):
 
 
 def test_phases_never_merge_by_accident():
-    other = shared.prior(cavity)
+    other = shared.prior(cavity).rename("theta")
+    p = shared.posterior(cavity, toothache).rename("theta")
     for attempt in [
         lambda: 2 * p - other,
         lambda: 1 - p - other,
@@ -136,7 +137,8 @@ def test_phases_never_merge_by_accident():
         lambda: x * p + (1 - x) * abs(other),
         lambda: np.array([1, 2]) @ np.array([p, other]),
         lambda: 1 - p < other,
-        lambda: p - shared.prior(cavity | catch, coherent=True),
+        lambda: p - q,  # the same paths, with other numbers
+        lambda: p - world.prior(cavity),
     ]:
         with pytest.raises(AimaqError, match="rename"):
             attempt()
@@ -151,7 +153,7 @@ def test_phases_never_merge_by_accident():
     assert both.subs(both.maximize().substitutions) == approx(both.maximize().value)
     with pytest.raises(AimaqError, match="several sets"):
         both.rename("psi")
-    assert (p - q).rename("phi").free_symbols == set(p.rename("phi").phases)
+    assert (p - q.rename("theta")).rename("phi").free_symbols == set(p.rename("phi").phases)
 
 
 @pytest.mark.parametrize(
@@ -160,32 +162,31 @@ def test_phases_never_merge_by_accident():
         *(sympy.sqrt, sympy.log, sympy.Abs, sympy.sympify),
         lambda f: sympy.log(1 / f),
         lambda f: f.compact,
-        lambda f: f.diff("theta_1"),
-        lambda f: f.subs(theta_1=0),
+        lambda f: f.diff(f.phases[0]),
+        lambda f: f.n(6),
     ],
 )
-def test_a_plain_formula_does_not_merge_phases_with_a_quantity(plain):
+def test_a_plain_formula_keeps_its_phases_beside_a_quantity(plain):
     other = shared.posterior(cavity, catch)  # it has two paths too
     for attempt in (lambda f: f - other, lambda f: other / f, lambda f: (x * other).subs(x, f)):
-        with pytest.raises(AimaqError, match="rename"):
-            attempt(plain(p))
+        assert list(attempt(plain(p)).paths) == [*other.paths, *p.paths]
     assert (plain(p) - q).phases == p.phases
-    assert (plain(p) - other.rename("phi")).n_phases == 4
+    assert (plain(p) - other.rename("phi")).parameters == set(p.phases)
     assert (plain(w1) - w2).n_phases == 8
 
 
-def test_a_rewritten_formula_is_judged_by_its_phases_numbers():
-    with pytest.raises(AimaqError, match="theta_3, theta_4 belong to other paths"):
-        shared.prior(cavity).n(3) - p
+def test_a_phase_that_the_model_lacks_is_refused():
+    with pytest.raises(AimaqError, match=r"theta_27 .* no such phase"):
+        p * sympy.cos(sympy.Symbol("theta_27"))
 
 
 def test_a_solution_is_not_substituted_for_other_paths():
     best, table = p.maximize(), shared.posterior_distribution(shared["Cavity"], catch)
     assert p.subs(best) == approx(0.75) and q.subs(best.substitutions) == approx(q.evaluate(best))
     for other in (table, table[True], 1 - table[True]):
-        with pytest.raises(AimaqError, match="belong to"):
+        with pytest.raises(AimaqError, match="symbols are: theta_1, theta_2"):
             other.subs(best.substitutions)
-    with pytest.raises(AimaqError, match="no symbol theta_3"):
+    with pytest.raises(AimaqError, match="no symbol theta_11"):
         p.subs(dict.fromkeys(shared.prior(cavity).phases, 0))
 
 
@@ -197,11 +198,11 @@ def test_roots_and_logs_keep_their_paths():
     ):
         d, values = f(p, q, np), (p.evaluate([0, 1]), q.evaluate([0, 1]))
         assert try_to_beat(d, rng).certified and d.classical == approx(f(0.6, 0.1, np))
-        assert d.evaluate([0, 1]) == approx(f(*values, np)) == d.subs(theta_1=0, theta_2=1)
+        assert d.evaluate([0, 1]) == approx(f(*values, np)) == d.subs(theta_5=0, theta_6=1)
         assert d.expr == f(p.expr, q.expr, sympy)
         try_to_beat(f(w1, w2 + 0.1, np), rng)
     with pytest.raises(AimaqError, match="rename"):
-        np.log(p) - np.sqrt(shared.prior(cavity))
+        np.log(p) - np.sqrt(world.prior(cavity))
 
 
 def test_the_rounding_of_a_difference_of_0_is_enclosed():
@@ -251,14 +252,14 @@ def test_symbols_and_exact_numbers():
     mixture = x * p + (1 - x) * q
     assert mixture.free_symbols == {x, *p.phases} and mixture.paths == p.paths
     assert mixture.subs(x=1).bounds() == approx(p.bounds())
-    assert mixture.subs(x=0.5, theta_1=0, theta_2=1) == approx((p + q).evaluate([0, 1]) / 2)
-    assert mixture.subs(theta_1=0).free_symbols == {x, p.phases[1]}
+    assert mixture.subs(x=0.5, theta_5=0, theta_6=1) == approx((p + q).evaluate([0, 1]) / 2)
+    assert mixture.subs(theta_5=0).free_symbols == {x, p.phases[1]}
     with pytest.raises(AimaqError, match="symbols x"):
         mixture.bounds()
     A, B = RandomVariable("A"), RandomVariable("B")
     exact = QuantumFullJointModel([Fraction(n, 50) for n in (9, 16, 16, 9)], A, B).prior(A.eq(True))
     assert (Fraction(1, 3) * exact).classical == Fraction(1, 6)
-    assert (exact / 3).subs(theta_1=0, theta_2=sympy.pi / 3) == sympy.Rational(1, 6)
+    assert (exact / 3).subs(theta_3=0, theta_4=sympy.pi / 3) == sympy.Rational(1, 6)
     low, high = p.symbolic_bounds()
     assert list(map(float, (1 - p).symbolic_bounds())) == approx([1 - high, 1 - low])
     assert float((1 - p).solve_cos(0.3)) == approx(np.cos(p.solve(0.7).angles[1]))
@@ -267,10 +268,10 @@ def test_symbols_and_exact_numbers():
 
 
 def test_a_formula_in_the_phases_is_an_operand_too():
-    d = p * sympy.cos(sympy.Symbol("theta_2"))
+    d = p * sympy.cos(sympy.Symbol("theta_6"))
     assert d.free_symbols == set(p.phases)
     assert d.evaluate([0, 1]) == approx(p.evaluate([0, 1]) * np.cos(1))
-    assert d.bounds() == approx((-0.75, 0.75)) and d.bounds().outer == (-np.inf, np.inf)
+    assert d.bounds() == approx((-0.75, 0.75)) and d.bounds().certified
 
 
 @pytest.mark.parametrize(
@@ -304,9 +305,9 @@ def test_it_goes_wherever_a_formula_does(use):
 
 
 def test_a_plain_symbol_with_a_phases_name_is_that_phase():
-    namesake = sympy.Symbol("theta_1")
+    namesake = sympy.Symbol("theta_5")
     assert sympy.diff(1 - p, namesake) == -p.expr.diff(p.phases[0]) != 0
-    assert (1 - p).subs(namesake, 0) == 1 - p.subs(theta_1=0)
+    assert (1 - p).subs(namesake, 0) == 1 - p.subs(theta_5=0)
 
 
 def test_numeric_work_needs_no_sympy():
@@ -327,7 +328,7 @@ def test_labels_constants_and_mistakes():
     assert (p - constant).bounds() == approx([end - 0.2 for end in p.bounds()])
     for attempt in (
         lambda d: d.evaluate([0, 1]),
-        lambda d: d.subs(theta_1=0, theta_2=1),
+        lambda d: d.subs(theta_5=0, theta_6=1),
         Combination.bounds,
     ):
         with pytest.raises(AimaqError, match="no value"):
@@ -363,7 +364,7 @@ def test_targets_out_of_reach():
     with pytest.raises(AimaqError, match="only searched"):
         solve({world.prior(toothache & cavity): 0.45, world.prior(toothache): 0.01})
     with pytest.raises(AimaqError, match="rename"):
-        solve({p: 0.7, shared.prior(cavity): 0.1})
+        solve({p: 0.7, world.prior(cavity): 0.1})
     assert solve({p: 0.75, p.rename("phi"): 0.6}).value == approx((0.75, 0.6))
     with pytest.raises(TypeError, match="with its target"):
         solve([p, 0.7])

@@ -180,7 +180,7 @@ def test_symbols_are_checked_against_the_whole_model():
     x = sympy.Symbol("x")
     cpts = [CPT(A, [0.5, 0.5]), CPT(B, [x, 1 - x, 0.5, 0.5], A), CPT(C, [0.9, 0.1, 0.2, 0.8], B)]
     model = QuantumBayesianNetwork(cpts)
-    table = model.posterior_distribution(C, A).subs(x=0.3, theta_1=0, theta_2=1)
+    table = model.posterior_distribution(C, A).subs(x=0.3, theta_3=0, theta_4=1)
     assert table.values == approx(
         model.subs(x=0.3).posterior_distribution(C, A).evaluate([0, 1]).values
     )

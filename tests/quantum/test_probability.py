@@ -59,8 +59,9 @@ def test_a_constant_works_as_a_number():
 
 def test_phases_of_different_paths_do_not_mix():
     other = gamble.prior(First.eq("win"))
+    assert len((p + other).free_symbols) == 4
     with pytest.raises(AimaqError, match="rename"):
-        p + other
+        p + other.rename("theta")
     assert len((p + other.rename("phi")).free_symbols) == 4
 
 
@@ -82,7 +83,7 @@ def test_exact_tables_give_exact_values():
     model = QuantumFullJointModel([Fraction(n, 50) for n in (9, 16, 16, 9)], A, B)
     q = model.prior(A.eq(True))
     assert not q.expr.has(sympy.Float)
-    assert q.subs(theta_1=0, theta_2=sympy.pi / 3) == sympy.Rational(1, 2)
+    assert q.subs(theta_3=0, theta_4=sympy.pi / 3) == sympy.Rational(1, 2)
 
 
 def test_symbolic_tables():

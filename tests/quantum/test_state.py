@@ -41,7 +41,7 @@ def test_collapse_projects_and_renormalises():
 
 
 def test_symbols_agree_with_numbers():
-    point = dict(zip(sympy.symbols("theta_1:5", real=True), angles, strict=True))
+    point = dict(zip(sympy.symbols("theta_5:9", real=True), angles, strict=True))
     symbolic = gamble.state().collapse(First.eq("win") | Second.eq("play")).partial_trace(Second)
     numeric = state.collapse(First.eq("win") | Second.eq("play")).partial_trace(Second)
     assert np.array(sympy.Matrix(symbolic.matrix).subs(point), complex) == approx(numeric.matrix)

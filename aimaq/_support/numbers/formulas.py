@@ -56,9 +56,9 @@ class Formulas:
                 step = kind, [self._step(part, steps) for part in node.args]
             else:
                 raise AimaqError(
-                    f"Found {kind} in a formula, but a fit can only use symbols, arithmetic, "
-                    f"Piecewise, Min, Max, Heaviside and {listing(_FUNCTIONS, 40)}. Write it with "
-                    "those, or write a Family of your own."
+                    f"Found {kind} in a formula, but a search or a fit can only use symbols, "
+                    f"arithmetic, Piecewise, Min, Max, Heaviside and {listing(_FUNCTIONS, 40)}. "
+                    "Write it with those, or write a Family of your own."
                 )
             steps[node] = len(self._steps)
             self._steps.append(step)
@@ -89,6 +89,27 @@ class Formulas:
                     array.derivatives[..., place] = entry.derivatives
             arrays.append(array.reshape(math.prod(batch), *fixed.shape))
         return arrays
+
+    def of(self, values: Mapping[str, Operand], like: Operand) -> list[Operand]:
+        """The same for any operands, such as intervals. Each entry is of the kind of `like`."""
+        results, zero, arrays = self._results(values), like * 0, []
+        for fixed, varying in self._outputs:
+            if not varying:
+                arrays.append(fixed)
+                continue
+            places = [place for place, _ in varying]
+            entries = np.stack([zero + results[step] for _, step in varying], -1)
+            spread = entries @ np.equal.outer(places, range(fixed.size)).astype(float)
+            arrays.append((spread + fixed.ravel()).reshape(-1, *fixed.shape))
+        return arrays
+
+    @property
+    def is_smooth(self) -> bool:
+        """Whether no formula can jump, and all are real, so that `Interval`s can bound them."""
+        constants = (what for kind, what in self._steps if kind == "constant")
+        return all(kind in _SMOOTH for kind, _ in self._steps) and not any(
+            map(np.iscomplexobj, constants)
+        )
 
     def _results(self, values: Mapping[str, Operand]) -> list[Any]:
         results: list[Any] = []
@@ -183,4 +204,10 @@ _OPERATIONS: dict[str, Callable[..., Any]] = {
     "Or": _folded(np.logical_or),
     "Not": np.logical_not,
     "ITE": np.where,
+}
+
+
+_SMOOTH = {
+    *("name", "constant", "Add", "Mul", "Pow", "Abs"),
+    *("exp", "log", "sin", "cos", "atan", "sinh", "cosh", "tanh", "asinh", "erf"),
 }

@@ -47,7 +47,7 @@ class Wire(RandomVariable):
     __eq__, __hash__ = object.__eq__, object.__hash__
 
 
-class Function(NamedTuple):
+class GateNode(NamedTuple):
     variable: RandomVariable
     parents: Sequence[RandomVariable]
     values: Array
@@ -57,7 +57,7 @@ class Circuit:
     """Collects the gates to add to a network."""
 
     def __init__(self, network: Engine) -> None:
-        self._network, self._gates = network, list[Function]()
+        self._network, self._gates = network, list[GateNode]()
         self._nodes: dict[RandomVariable, RandomVariable] = {}
 
     def engine(self) -> Engine:
@@ -157,7 +157,7 @@ class Circuit:
         return self._gate(np.where(truth, TRUE, FALSE), 2, inputs)
 
     def _gate(self, offsets: Array, size: int, inputs: Sequence[RandomVariable]) -> RandomVariable:
-        self._gates.append(Function(Wire(size), inputs, offsets))
+        self._gates.append(GateNode(Wire(size), inputs, offsets))
         return self._gates[-1].variable
 
 

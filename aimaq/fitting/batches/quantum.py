@@ -17,7 +17,7 @@ from aimaq.data.observed import cells_of
 from aimaq.fitting.batches.batch import Batch
 from aimaq.quantum.model import FixedAngleModel, InterferingModel, QuantumModel
 from aimaq.quantum.numerics.amplitudes import CANCELLED
-from aimaq.quantum.quantities.paths import Tables
+from aimaq.quantum.quantities.numbering import Tables
 
 MAX_WORLDS = 2**12
 MAX_PHASES = 2**8

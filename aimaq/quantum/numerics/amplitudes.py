@@ -12,7 +12,7 @@ import numpy as np
 
 from aimaq._support import numbers
 from aimaq._support.immutable import Immutable
-from aimaq._support.numbers import Array, Expr
+from aimaq._support.numbers import Array, Expr, Number
 from aimaq._support.numbers.substitution import substitute
 from aimaq.classical.model import ClassicalModel
 from aimaq.core.model import ProbabilityModel
@@ -42,6 +42,18 @@ def joint_by_path(
         groups = groups.reshape(grid.shape + (1,) * len(hidden))
     joint = model.joint_probabilities((*grid.variables, *hidden), grid.assigned, groups)
     return joint.reshape(math.prod(grid.shape), -1)
+
+
+def damped_joint(joint: Array, visibility: Number) -> Array:
+    """P(m, h) with each outcome twice, so that together they have v |A(m)|^2 + (1 - v) P(m).
+
+    The first copy has the share v of every path. The second has the rest on one path alone, which
+    has nothing to interfere with. So all that holds for amplitudes holds for damped ones.
+    """
+    joint, v = numbers.unify([joint, np.array(visibility)])
+    alone = numbers.zeros(joint.shape, joint)
+    alone[:, 0] = (1 - v) * joint.sum(axis=1)
+    return np.vstack([v * joint, alone])
 
 
 class Amplitudes(Immutable, ABC):
@@ -216,6 +228,11 @@ class PathAmplitudes(Amplitudes):
         index = None if self.index is None else self.index[rows]
         return type(self)(self.model, self.joint[rows], self.n_phases, index)
 
+    def damped(self, visibility: Number) -> PathAmplitudes:
+        """With the outcomes of `damped_joint`."""
+        index = None if self.index is None else np.vstack([self.index] * 2)
+        return type(self)(self.model, damped_joint(self.joint, visibility), self.n_phases, index)
+
     def same(self, other: Amplitudes) -> bool:
         return self is other or (
             type(other) is type(self) and all(map(np.array_equal, self.listed(), other.listed()))
@@ -291,8 +308,11 @@ class WorldAmplitudes(PathAmplitudes):
         return np.asarray(np.einsum("...mh,mh->...m", phasors[..., self.index], self.lengths))
 
     def _spread(self, weights: Array) -> Array:
-        shares = weights[:, None] * self.lengths
-        return np.bincount(self.index.ravel(), shares.ravel(), self.n_phases)
+        shares = weights[..., None] * self.lengths
+        points = np.arange(shares.size // self.index.size)
+        slots = self.index.ravel() + self.n_phases * points[:, None]
+        totals = np.bincount(slots.ravel(), shares.ravel(), self.n_phases * len(points))
+        return totals.reshape(*weights.shape[:-1], self.n_phases)
 
     def exact_maximum(self, values: Array) -> Guesses:
         # Each outcome ranges by itself. The better ones line up, and the worse ones cancel.
@@ -309,5 +329,6 @@ class WorldAmplitudes(PathAmplitudes):
         aligned = 1 + np.count_nonzero(gain[:-1] <= loss[1:])
         worse = lengths[aligned:]
         angles = np.zeros(self.n_phases)
-        angles[self.index[order[aligned:]][worse > 0]] = polygon.closing_angles(worse)[worse > 0]
+        turning = (worse > 0) & (np.count_nonzero(worse, axis=1) > 1)[:, None]
+        angles[self.index[order[aligned:]][turning]] = polygon.closing_angles(worse)[turning]
         return Guesses([angles])

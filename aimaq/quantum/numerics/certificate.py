@@ -163,7 +163,7 @@ class _Prover(IntensityRatio):
         return any(self._holds(point, self._room(point, gap)) for gap in TIGHT)
 
     def _relax(self, point: Point) -> Point:
-        """Climb on in more dimensions (Burer & Monteiro), since with enough of them no maximum is local."""
+        """Climb on in more dimensions (Burer & Monteiro). With enough, every maximum is global."""
         for dimension in DIMENSIONS:
             start = NUDGE * self._random(dimension)
             start[: len(point.directions)] += point.directions

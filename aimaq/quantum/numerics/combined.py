@@ -1,4 +1,4 @@
-"""Arithmetic on objectives is an objective."""
+"""Arithmetic on means, whose structure lets its extremes be proved in any number of phases."""
 
 from __future__ import annotations
 
@@ -9,12 +9,11 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from aimaq._support import numbers
-from aimaq._support.errors import AimaqError
-from aimaq._support.numbers import Array, Expr, Number
+from aimaq._support.numbers import Array, Number
 from aimaq._support.numbers.dual import Dual
 from aimaq.quantum.numerics import search
-from aimaq.quantum.numerics.boxes import maximum_over
+from aimaq.quantum.numerics.arithmetic import as_float, scale_of
+from aimaq.quantum.numerics.boxes import BranchAndBound
 from aimaq.quantum.numerics.certificate import CERTIFIED
 from aimaq.quantum.numerics.mean import Mean
 from aimaq.quantum.numerics.objective import Extreme, Objective
@@ -23,33 +22,10 @@ from aimaq.quantum.numerics.reduction import Ratio, Reduction, merged
 
 
 class Part(NamedTuple):
-    """A mean or a formula, whose phases have these `places` among those of the whole."""
+    """A mean, whose phases have these `places` among those of the whole."""
 
-    function: Mean | Formula
+    function: Mean
     places: Array
-
-
-class Formula:
-    """A sympy formula in some `phases`, such as the cosine in cos(theta_1) * p."""
-
-    def __init__(self, expr: Expr, phases: Sequence[Expr]) -> None:
-        import sympy
-
-        from aimaq._support.symbolic.algebra import as_function
-
-        self.cost = len(phases) + int(sympy.count_ops(expr))
-        forms = [expr, sympy.Tuple(*map(expr.diff, phases))]
-        self._value, self._slopes = (as_function(phases, form) for form in forms)
-
-    def at(self, angles: Array) -> float:
-        return float(self.over(angles[None])[0])
-
-    def over(self, points: Array) -> Array:
-        values = np.asarray(self._value(*points.T))
-        return np.where(values.imag == 0, values.real, np.nan)
-
-    def with_gradient(self, angles: Array) -> tuple[float, Array]:
-        return self.at(angles), np.real(self._slopes(*angles))
 
 
 class Combined(Objective):
@@ -58,12 +34,12 @@ class Combined(Objective):
     def __init__(self, program: Sequence[Any], n_phases: int) -> None:
         self.program, self.n_phases = program, n_phases
         self._parts = list({id(x): x for x in program if isinstance(x, Part)}.values())
-        self._means = [part.function for part in self._parts if isinstance(part.function, Mean)]
+        self._means = [part.function for part in self._parts]
         self._reductions: dict[tuple[int | None, int], Reduction] = {}
 
     @cached_property
     def _floats(self) -> list[Any]:
-        return [x if isinstance(x, Part | str) else _float(x) for x in self.program]
+        return [x if isinstance(x, Part | str) else as_float(x) for x in self.program]
 
     def _run(self, read: Callable[[Part], Any]) -> Any:
         with np.errstate(all="ignore"):
@@ -93,19 +69,8 @@ class Combined(Objective):
 
     @cached_property
     def scale(self) -> float:
-        # To first order, the whole moves by its slopes times the sizes of its parts.
-        def read(part: Part) -> Dual:
-            size = part.function.scale if isinstance(part.function, Mean) else 1.0
-            value = part.function.classical if isinstance(part.function, Mean) else size
-            return Dual(_float(value), size * np.array([other is part for other in self._parts]))
-
-        result = self._run(read)
-        sizes = [abs(result.value), abs(result.derivatives).sum()]
-        return float(max(filter(math.isfinite, sizes), default=0))
-
-    def canonical(self, angles: Array) -> Array:
-        # A formula may depend on more than the differences of its phases.
-        return super().canonical(angles) if len(self._means) == len(self._parts) else angles
+        values = [as_float(mean.classical) for mean in self._means]
+        return scale_of(self._floats, self._parts, values, [mean.scale for mean in self._means])
 
     def _as_ratios(self, program: Sequence[Any], number: Callable[[Number], Number]) -> list[Any]:
         """The program with each mean as a `Ratio`, or as a `number` if its phases cancel."""
@@ -122,8 +87,6 @@ class Combined(Objective):
     @cached_property
     def as_mean(self) -> Part | None:
         """The one mean that it is, such as P(X=1) - P(X=2), in the tables' kind of number."""
-        if len(self._means) < len(self._parts):
-            return None
         try:
             with np.errstate(all="raise"):
                 whole, *more = merged(self._as_ratios(self.program, lambda x: x))
@@ -136,10 +99,10 @@ class Combined(Objective):
     def extreme(self, sign: int, starts: int | None, seed: int) -> Extreme:
         start = np.zeros(self.n_phases)
         first = sign * self.at(start)
-        if (whole := self.as_mean) and isinstance(whole.function, Mean):
+        if whole := self.as_mean:
             value, start[whole.places], outer = whole.function.extreme(sign, starts, seed)
             return Extreme(value, self.canonical(start), outer + sign * self.rounding(outer))
-        if len(self._means) == len(self._parts) and all(m.is_constant for m in self._means):
+        if all(mean.is_constant for mean in self._means):
             return Extreme(sign * first, start, sign * (first + self.rounding(first)))
         with np.errstate(all="ignore"):
             witness, outer = self._bound(sign, starts, seed)
@@ -154,14 +117,13 @@ class Combined(Objective):
     def _bound(self, sign: int, starts: int | None, seed: int) -> tuple[Array, float]:
         """Angles that may be the best, and a value that `sign` times the whole cannot exceed."""
         angles = np.zeros(self.n_phases)
-        if len(self._means) < len(self._parts):
-            return angles, math.inf
         if (starts, seed) not in self._reductions:  # both extremes need it
-            program = self._as_ratios(self._floats, _float)
+            program = self._as_ratios(self._floats, as_float)
             self._reductions[starts, seed] = Reduction(program, self.n_phases, starts, seed)
         function = self._reductions[starts, seed]
         low, high = np.array([(v.low, v.high) for v in function.variables], float).T
-        point, outer = maximum_over(lambda t: function(t) * sign, low, high, self.rounding(0) / 2)
+        boxes = BranchAndBound(lambda t: function(t) * sign, low, high, self.rounding(0) / 2)
+        point, outer = boxes.maximum()
         for variable, value in zip(function.variables, point, strict=True):
             angles[variable.places] = variable.angles(value)
         return angles, outer
@@ -176,9 +138,3 @@ class Combined(Objective):
         yield from (witness, np.zeros(self.n_phases))
         for start in (witness, *search.random_angles(self, starts, seed)):
             yield from (start, search.ascend(height, start))
-
-
-def _float(value: Number) -> np.float64:
-    if numbers.is_sympy(value) and value.is_number and not value.is_real:
-        raise AimaqError(f"Numeric work needs real numbers, but found {value}. Use .expr.")
-    return np.float64(numbers.as_floats(np.array(value), "Numeric work"))

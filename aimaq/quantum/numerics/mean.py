@@ -14,7 +14,7 @@ from aimaq._support.errors import TooLargeError
 from aimaq._support.numbers import Array, Number
 from aimaq._support.tolerances import EPSILON, SAME_FLOAT
 from aimaq.quantum.numerics import search
-from aimaq.quantum.numerics.amplitudes import Amplitudes, WorldAmplitudes
+from aimaq.quantum.numerics.amplitudes import Amplitudes, PathAmplitudes, WorldAmplitudes
 from aimaq.quantum.numerics.objective import Extreme, Objective
 
 LEAST_INTENSITY = 1e-300  # keeps a logarithm or a quotient finite where everything cancels
@@ -53,7 +53,7 @@ class Mean(Objective):
         # Only near a cancellation can rounding hide that the phases drop out.
         if self.amplitudes.nearly_cancelled(total) and self.is_constant:
             return self._constant
-        least, most = self._limits
+        least, most = self.limits
         value = float(intensities.dot(self.floats)) / total if total else math.nan
         return min(max(value, least), most)
 
@@ -61,7 +61,7 @@ class Mean(Objective):
         if self.is_constant:
             return np.full(len(points), self._constant)
         intensities = born(self.amplitudes, points)
-        return numbers.divide(intensities @ self.floats, intensities.sum(1)).clip(*self._limits)
+        return numbers.divide(intensities @ self.floats, intensities.sum(1)).clip(*self.limits)
 
     def with_gradient(self, angles: Array) -> tuple[float, Array]:
         if self.is_constant:
@@ -70,6 +70,22 @@ class Mean(Objective):
         total = intensities.sum() + LEAST_INTENSITY
         value = float(intensities @ self.floats / total)
         return value, gradient((self.floats - value) / total)
+
+    def with_gradients(self, points: Array) -> tuple[Array, Array]:
+        if self.is_constant or not isinstance(self.amplitudes, PathAmplitudes):
+            return super().with_gradients(points)
+        intensities, gradient = self.amplitudes.pullback(points)
+        totals = intensities.sum(axis=1, keepdims=True) + LEAST_INTENSITY
+        values = intensities @ self.floats[:, None] / totals
+        return values[:, 0], gradient((self.floats - values) / totals)
+
+    def damped(self, visibility: Number) -> Mean | None:
+        """With each cos term times the visibility, or None if its paths are not listed."""
+        if visibility == 1:
+            return self
+        if not isinstance(self.amplitudes, PathAmplitudes):
+            return None
+        return Mean(self.amplitudes.damped(visibility), np.tile(self.values, 2))
 
     @cached_property
     def classical(self) -> Number:
@@ -89,7 +105,7 @@ class Mean(Objective):
         return numbers.as_floats(self.values, "Numeric work")
 
     @cached_property
-    def _limits(self) -> tuple[float, float]:
+    def limits(self) -> tuple[float, float]:
         """The least and the greatest value of an outcome, which rounding must not pass."""
         possible = self.floats[self.amplitudes.possible].tolist()
         return min(possible), max(possible)
@@ -111,7 +127,7 @@ class Mean(Objective):
 
     def extreme(self, sign: int, starts: int | None, seed: int) -> Extreme:
         values = sign * self.floats
-        ceiling = sign * self._limits[sign > 0]
+        ceiling = sign * self.limits[sign > 0]
         if self.is_constant:
             best = outer = sign * self._constant
             angles = np.zeros(self.n_phases)

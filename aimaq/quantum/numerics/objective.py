@@ -21,7 +21,7 @@ class Extreme(NamedTuple):
     outer: float
 
 
-class Objective(Immutable, ABC):
+class Differentiable(Immutable, ABC):
     """A value and its gradient, at one angle for each of `n_phases`."""
 
     n_phases: int
@@ -48,13 +48,10 @@ class Objective(Immutable, ABC):
     def with_gradient(self, angles: Array) -> tuple[float, Array]:
         """The value at one point, and its derivative by each angle."""
 
-    @abstractmethod
-    def extreme(self, sign: int, starts: int | None, seed: int) -> Extreme:
-        """The maximum (+1) or the minimum (-1). A search climbs from `starts` random points."""
-
-    def approaches(self, sign: int) -> Iterable[Array]:
-        """More angles near that extreme, where it is a limit that can be neared in many ways."""
-        return ()
+    def with_gradients(self, points: Array) -> tuple[Array, Array]:
+        """The same for each row of `points`: the values, and a row of derivatives for each."""
+        values, gradients = zip(*map(self.with_gradient, points), strict=True)
+        return np.array(values), np.array(gradients)
 
     def rounding(self, value: float) -> float:
         """How far rounding can have moved such a value."""
@@ -65,3 +62,19 @@ class Objective(Immutable, ABC):
         if len(angles) > 1 and (angles[1] - angles[0]) % (2 * np.pi) > np.pi:
             angles = -angles
         return np.asarray((angles - angles[:1]) % (2 * np.pi))
+
+
+class Objective(Differentiable):
+    """A function of the phases whose extremes can be found."""
+
+    @abstractmethod
+    def extreme(self, sign: int, starts: int | None, seed: int) -> Extreme:
+        """The maximum (+1) or the minimum (-1). A search climbs from `starts` random points."""
+
+    def approaches(self, sign: int) -> Iterable[Array]:
+        """More angles near that extreme, where it is a limit that can be neared in many ways."""
+        return ()
+
+    def some_value(self) -> float:
+        """A value that it takes. Its distance from an extreme is a part of its range."""
+        return self.at(np.zeros(self.n_phases))

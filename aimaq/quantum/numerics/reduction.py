@@ -14,6 +14,7 @@ import numpy as np
 
 from aimaq._support import numbers
 from aimaq._support.numbers import Array
+from aimaq._support.numbers.dual import Operand
 from aimaq._support.numbers.interval import Interval
 from aimaq.quantum.numerics import search
 from aimaq.quantum.numerics.amplitudes import Amplitudes
@@ -121,12 +122,12 @@ class Reduction:
             while ratios:
                 ratios = self._add_value(ratios, live, starts if alone else 1)
 
-    def __call__(self, variables: Sequence[Any]) -> Any:
+    def __call__(self, points: Operand) -> Any:
         def read(item: Any) -> Any:
             if not isinstance(item, Ratio):
                 return np.float64(item)
             place, a, b, c, d = self._forms[id(item)]
-            t = variables[place]
+            t = points[:, place]
             return t if (a, b, c, d) == (0, 1, 1, 0) else (t * b + a) / (t * d + c if d else c)
 
         return run(self._program, read)

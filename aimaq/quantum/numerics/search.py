@@ -8,14 +8,14 @@ import numpy as np
 
 from aimaq._support.numbers import Array
 from aimaq._support.tolerances import EPSILON, SAME_FLOAT
-from aimaq.quantum.numerics.objective import Objective
+from aimaq.quantum.numerics.objective import Differentiable, Objective
 
 BATCH_CELLS = 2**18  # points are evaluated in batches of about this much work
 CLIMB = {"maxiter": 400, "ftol": 1e-14, "gtol": 1e-10}  # on until rounding hides the slope
 FINEST_STEP = 1e-17  # along a segment from 0 to 1. A value can be very steep near a cancellation.
 
 
-def in_batches(objective: Objective, points: Array) -> Array:
+def in_batches(objective: Differentiable, points: Array) -> Array:
     """The value at each row of `points`, in bounded memory."""
     values, step = np.empty(len(points)), max(BATCH_CELLS // objective.cost, 1)
     for start in range(0, len(points), step):

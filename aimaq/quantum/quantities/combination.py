@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import math
 import operator
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from decimal import Decimal
 from fractions import Fraction
 from functools import cached_property
@@ -15,14 +15,19 @@ import numpy as np
 from aimaq._support import numbers
 from aimaq._support.display import shorten, show
 from aimaq._support.display.infix import negated, written
-from aimaq._support.errors import AimaqError, check_size
+from aimaq._support.errors import AimaqError, check_size, listing
 from aimaq._support.hints import instead
 from aimaq._support.numbers import Expr, Number
-from aimaq.quantum.numerics.combined import Combined, Formula, Part
+from aimaq.quantum.numerics.arithmetic import FunctionOfFunctions
+from aimaq.quantum.numerics.combined import Combined, Part
+from aimaq.quantum.numerics.formula import Formula
+from aimaq.quantum.numerics.function import Function, Unknowns
 from aimaq.quantum.numerics.mean import Mean
+from aimaq.quantum.numerics.objective import Objective
 from aimaq.quantum.numerics.program import UNARY, calculate, run
-from aimaq.quantum.quantities.clashes import joined
+from aimaq.quantum.numerics.region import Region
 from aimaq.quantum.quantities.formula_like import FormulaLike, plain
+from aimaq.quantum.quantities.names import names_in
 from aimaq.quantum.quantities.paths import Paths
 
 MAX_STEPS = 2**20
@@ -107,7 +112,7 @@ def _combine(sign: str, left: Any, right: Any) -> Any:
     if not all(map(_is_operand, operands)):
         return NotImplemented
     try:
-        paths = joined(operands)
+        paths = _joined(operands)
     except AimaqError:
         if not any(map(_cancels, operands)):
             raise
@@ -117,6 +122,31 @@ def _combine(sign: str, left: Any, right: Any) -> Any:
     program = (*_program(left), *_program(right), sign)
     check_size(len(program), "The combination", "Write it with fewer terms.", MAX_STEPS, "steps")
     return Combination(program, paths)
+
+
+def _joined(operands: Sequence[Any]) -> Paths:
+    """The phases of some quantities, and those of the same model that formulas beside them name."""
+    quantities = [x for x in operands if isinstance(x, QuantumQuantity)]
+    first, last = quantities[0], quantities[-1]
+    if clash := first.paths.clash(last.paths):
+        a, b = map(Paths, clash)
+        raise AimaqError(
+            f"{shorten(first.label)} and {shorten(last.label)} number their phases differently: "
+            f"{next(a.names())} is {a[0]} in one, and {next(b.names())} is {b[0]} in the other. "
+            'Keep them apart with .rename("phi") on one.'
+        )
+    paths = first.paths.union(last.paths)
+    names = names_in(operands)
+    if not names:
+        return paths
+    model = paths.union(first.all_paths, last.all_paths)
+    phases = model.named(names)
+    if strangers := sorted(set(filter(model.reads_as_phase, names)) - set(phases.names())):
+        raise AimaqError(
+            f"Found {listing(strangers)} beside {shorten(first.label)}, but its model has no such "
+            'phase. If it belongs to another model, use .rename("phi") on that one\'s quantity.'
+        )
+    return paths.union(phases)
 
 
 def _is_operand(x: object) -> bool:
@@ -157,33 +187,42 @@ class Combination(QuantumQuantity):
     def _run(self, query: Callable[[Any], Any], formula: Callable[[Expr], Any] = plain) -> Any:
         """The arithmetic on what becomes of each query, and of each sympy formula beside them."""
         values = {id(x): query(x) for x in self.queries}
-        values |= {id(x): formula(self._with_phases(x)) for x in self._formulas}
+        values |= {id(x): formula(self._by_name(x)) for x in self._formulas}
         return run(self.program, lambda item: values.get(id(item), item), _real)
 
     @cached_property
     def _formulas(self) -> list[Expr]:
         return [x for x in self._operands if numbers.is_symbolic(x)]
 
-    def _with_phases(self, formula: Expr) -> Expr:
-        """A symbol with the name of a phase is that phase, whatever sympy assumes of it."""
-        return formula.xreplace({s: self._named.get(s.name, s) for s in formula.free_symbols})
-
-    @cached_property
-    def _named(self) -> dict[str, Expr]:
-        return dict(zip(self.paths.names(), self.phases, strict=True))
-
     def _phases_in(self, formula: Expr) -> list[Expr]:
-        return sorted(self._with_phases(formula).free_symbols & set(self.phases), key=str)
+        return sorted(self._by_name(formula).free_symbols & set(self.phases), key=str)
 
     @cached_property
-    def objective(self) -> Combined:  # type: ignore[override]
-        parts = {id(q): Part(q.objective, self.paths.places(q.paths)) for q in self.queries}
-        for formula in self._formulas:
-            if phases := self._phases_in(formula):
-                numbers.as_floats(np.array([*self.parameters]), "Numeric work")
-                places = np.array(list(map(self.phases.index, phases)))
-                parts[id(formula)] = Part(Formula(self._with_phases(formula), phases), places)
+    def objective(self) -> Objective:  # type: ignore[override]
+        if self._formulas or self.parameters or not all(q.damped_mean for q in self.queries):
+            return Region(self.function_of(Unknowns.of(self.paths.names())))
+        return self._of_means
+
+    @cached_property
+    def _of_means(self) -> Combined:
+        parts = {id(q): Part(q.damped_mean, self.paths.places(q.paths)) for q in self.queries}
         return Combined([parts.get(id(item), item) for item in self.program], self.n_phases)
+
+    @property
+    def _one_mean(self) -> Mean | None:
+        """The mean that it is, if it is a weighted sum of the outcomes of one measurement."""
+        if any(map(self._phases_in, self._formulas)) or not all(
+            q.damped_mean for q in self.queries
+        ):
+            return None
+        whole = self._of_means.as_mean
+        return whole.function if whole else None
+
+    def function_of(self, unknowns: Unknowns) -> Function:
+        parts = {id(query): query.function_of(unknowns) for query in self.queries}
+        parts |= {id(x): Formula(self._by_name(x), unknowns) for x in self._formulas}
+        program = [parts.get(id(item), item) for item in self.program]
+        return FunctionOfFunctions(program, len(unknowns.places))
 
     @cached_property
     def label(self) -> str:
@@ -196,7 +235,21 @@ class Combination(QuantumQuantity):
 
     @cached_property
     def classical(self) -> Number:
-        return numbers.tidy(self._run(operator.attrgetter("classical")))
+        return numbers.tidy(self._run(operator.attrgetter("classical"), self._without_cos_terms))
+
+    def _without_cos_terms(self, formula: Expr) -> Expr:
+        """The classical value of a plain formula, such as sympy.log(p)."""
+        import sympy
+
+        phases = set(self.phases)
+        waves = (wave for wave in formula.atoms(sympy.cos) if wave.free_symbols & phases)
+        classical = formula.xreplace(dict.fromkeys(waves, sympy.S.Zero))
+        if classical.free_symbols & phases:
+            raise AimaqError(
+                f"{shorten(self.label)} has no classical value, since a phase stands in it outside "
+                "a cos term. Give the phases angles with subs."
+            )
+        return classical
 
     @cached_property
     def is_constant(self) -> bool:
@@ -204,22 +257,18 @@ class Combination(QuantumQuantity):
             return False
         if all(query.is_constant for query in self.queries):
             return True
-        mean = self.objective.as_mean
-        return bool(mean and isinstance(mean.function, Mean) and mean.function.is_constant)
+        mean = self._one_mean
+        return bool(mean and mean.is_constant)
 
     @cached_property
     def parameters(self) -> set[Expr]:
-        beside = {s for x in self._formulas for s in x.free_symbols if s.name not in self._named}
-        return beside.union(*(query.parameters for query in self.queries))
-
-    @property
-    def expr(self) -> Expr:
-        for query in self.queries:
-            plain(query)  # which stamps its formula anew
-        return self._expr
+        symbols = {symbol for formula in self._formulas for symbol in formula.free_symbols}
+        symbols = symbols.union(*(query.parameters for query in self.queries))
+        phases = set(self.paths.names()) if symbols else set()
+        return {symbol for symbol in symbols if symbol.name not in phases}
 
     @cached_property
-    def _expr(self) -> Expr:
+    def expr(self) -> Expr:
         return numbers.to_sympy(self._run(plain))
 
     @cached_property
@@ -231,9 +280,11 @@ class Combination(QuantumQuantity):
         return all(query.is_short for query in self.queries)
 
     def _substituted(self, values: dict[Expr, Expr]) -> Any:
+        by_name = {symbol.name: value for symbol, value in values.items()}
+
         def query(q: Any) -> Any:
-            part = q.subs({s: values[s] for s in values.keys() & {*q.parameters, *q.phases}})
-            return part if values.keys() <= self.parameters else plain(part)
+            own = (symbol for symbol in (*q.parameters, *q.phases) if symbol.name in by_name)
+            return q.subs({symbol: by_name[symbol.name] for symbol in own})
 
         result = self._run(query, lambda formula: formula.xreplace(values))
         if isinstance(result, QuantumQuantity):
@@ -243,21 +294,31 @@ class Combination(QuantumQuantity):
             raise self._undefined()
         return result
 
-    def _renamed(self, name: str) -> Self:
-        paths = self.paths.renamed(name)
-        items = {id(query): query.rename(name) for query in self.queries}
+    def _damped(self, visibility: Number) -> Self:
+        if any(map(self._phases_in, self._formulas)):
+            raise AimaqError(
+                f"{shorten(self.label)} holds a plain formula, which has no paths to damp. "
+                "Damp the queries before they go into sympy, or use np.log and its kin."
+            )
+        damped = {id(query): query.damped(visibility) for query in self.queries}
+        return type(self)(tuple(damped.get(id(item), item) for item in self.program), self.paths)
+
+    def _renamed(self, rename: Callable[[Paths], Paths]) -> Self:
+        paths = rename(self.paths)
+        items = {id(query): query._renamed(rename) for query in self.queries}
         for formula in self._formulas:
             names = dict(zip(self.phases, paths.symbols, strict=True))
-            items[id(formula)] = self._with_phases(formula).xreplace(names)
+            items[id(formula)] = self._by_name(formula).xreplace(names)
         return type(self)(tuple(items.get(id(item), item) for item in self.program), paths)
 
     def _as_mean(self) -> Mean:
-        if not ((whole := self.objective.as_mean) and isinstance(whole.function, Mean)):
+        mean = self._one_mean
+        if mean is None:
             raise AimaqError(
                 f"{shorten(self.label)} has no closed form, since it is no weighted sum of the "
                 "outcomes of one measurement. Use .bounds() or .solve(target)."
             )
-        return whole.function
+        return mean
 
     def _undefined(self) -> AimaqError:
         return AimaqError(

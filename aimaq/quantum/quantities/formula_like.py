@@ -2,22 +2,42 @@
 
 from __future__ import annotations
 
+import inspect
 import operator
 import sys
 from abc import abstractmethod
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import suppress
+from functools import cached_property, partial
 from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
 
 from aimaq._support.display import shorten, show
 from aimaq._support.display.typesetting import latex_text
-from aimaq._support.errors import AimaqError, count
-from aimaq._support.numbers import Array, Expr, Number, is_symbolic, is_sympy, to_sympy
+from aimaq._support.errors import AimaqError, TooLargeError, count
+from aimaq._support.numbers import (
+    Array,
+    Expr,
+    Number,
+    is_real,
+    is_symbolic,
+    is_sympy,
+    scalar,
+    to_sympy,
+)
 from aimaq._support.numbers.substitution import resolve
+from aimaq._support.tolerances import SAME_FLOAT
+from aimaq.quantum.numerics.function import Function, Unknowns
 from aimaq.quantum.numerics.mean import Mean
-from aimaq.quantum.quantities.clashes import own_pairs
-from aimaq.quantum.quantities.quantity import Quantity
+from aimaq.quantum.quantities.conditions import Conditioned
+from aimaq.quantum.quantities.names import names_in, own_pairs, with_namesakes
+from aimaq.quantum.quantities.numbering import ListedRuns
+from aimaq.quantum.quantities.paths import Paths
+from aimaq.quantum.quantities.quantity import Conditions, Quantity
+from aimaq.quantum.quantities.results import Solution
+
+_SETTINGS = ("method", "order", "conds", "domain")  # sympy's options whose text is no symbol
 
 
 class FormulaLike(Quantity):
@@ -50,11 +70,23 @@ class FormulaLike(Quantity):
     @abstractmethod
     def is_short(self) -> bool: ...  # whether a notebook shows the formula unasked
 
+    @property
+    def all_paths(self) -> Paths:
+        """The `paths`, with those that `subs` has given an angle."""
+        return self.paths.union(*(query.original_paths for query in self.queries))
+
+    @abstractmethod
+    def function_of(self, unknowns: Unknowns) -> Function:
+        """Its value as a numeric function of some of its symbols."""
+
+    @abstractmethod
+    def _damped(self, visibility: Number) -> Self: ...
+
     @abstractmethod
     def _substituted(self, values: dict[Expr, Expr]) -> Any: ...
 
     @abstractmethod
-    def _renamed(self, name: str) -> Self: ...
+    def _renamed(self, rename: Callable[[Paths], Paths]) -> Self: ...
 
     @abstractmethod
     def _as_mean(self) -> Mean: ...
@@ -74,38 +106,115 @@ class FormulaLike(Quantity):
     def subs(self, *substitutions: Any, simultaneous: bool = True, **named: Any) -> Any:
         """Give values to phases or to other symbols, as symbols or by name, all at once.
 
-        With every phase given it is a number, which is exact if tables and angles are. With some
-        of them it is a sympy formula. With none it is a quantity like this one.
+        An angle may be a number, another phase, or a formula in new symbols. The result is a
+        quantity as long as some symbol is left in it. Otherwise it is a number, which is exact if
+        tables and angles are.
+
+        >>> from aimaq import QuantumFullJointModel, datasets
+        >>> model = QuantumFullJointModel.from_model(datasets.two_stage_gamble())
+        >>> p = model.prior(model["Second"].eq("play")).subs(theta_1=0)
+        >>> p.phases, p.bounds(subject_to={"theta_2": (0, 3)})
+        ((theta_2,), Bounds(low=0.476389, high=0.591548, certified=True))
         """
-        pairs = own_pairs(self, substitutions, named, lenient=self.queries[0] is not self)
+        is_formula = self.queries[0] is not self or self._has_angles
+        pairs = own_pairs(self, substitutions, named, lenient=is_formula)
+        pairs = [(key, self._as_value(value)) for key, value in pairs]
         if any(is_sympy(key) and not key.is_Symbol for key, _ in pairs):  # such as a cosine
-            return self.expr.subs([(self._by_name(key), to_sympy(value)) for key, value in pairs])
+            return self.expr.subs([(self._by_name(key), value) for key, value in pairs])
         return self._substituted(resolve([pairs], {}, self.parameters | set(self.phases)))
+
+    def damped(self, visibility: Number) -> Self:
+        """With every cos term times the `visibility`: classical at 0, and as it is at 1.
+
+        An outcome's weight is then v |A(m)|^2 + (1 - v) P(m), and the weights are normalised
+        afterwards. That is partial decoherence. The visibility may be a symbol.
+        """
+        if not (is_symbolic(visibility) or is_real(visibility)):
+            raise TypeError(
+                f"Found the visibility {visibility!r}, but expected a number or a symbol."
+            )
+        if not is_symbolic(visibility) and not 0 <= visibility <= 1:
+            raise AimaqError(f"Found the visibility {visibility}, but expected 0 to 1.")
+        if any(map(self.all_paths.reads_as_phase, names_in([visibility]))):
+            raise AimaqError(
+                f"The visibility {visibility} holds a phase. Give it a symbol of its own."
+            )
+        return self._damped(
+            self._by_name(visibility) if is_sympy(visibility) else scalar(visibility)
+        )
+
+    def evaluate(self, angles: Any = ()) -> Any:
+        if isinstance(angles, Solution) and angles.parameters and self.parameters:
+            return float(self.subs(angles))
+        return super().evaluate(angles)
+
+    def _under(self, conditions: Conditions) -> Quantity:
+        return self if conditions is None and not self.parameters else Conditioned(self, conditions)
+
+    @property
+    def _has_angles(self) -> bool:
+        """Whether `subs` has given an angle to some phase."""
+        return any(query.angles for query in self.queries)
+
+    @cached_property
+    def _symbols(self) -> dict[str, Expr]:
+        return {symbol.name: symbol for symbol in (*self.parameters, *self.phases)}
+
+    def _as_value(self, given: Any) -> Expr:
+        """A number, a formula, or the name of one of our symbols."""
+        if isinstance(given, str) and (given in self._symbols or self.all_paths.named([given])):
+            return (
+                self._by_name(given)
+                if given in self._symbols
+                else self.all_paths.named([given]).symbols[0]
+            )
+        return self._by_name(to_sympy(given))
 
     def _by_name(self, given: Any) -> Expr:
         """A name as its symbol, or a formula with our symbols in place of their namesakes."""
-        known = self.parameters | set(self.phases)
         if isinstance(given, str):
-            return next(iter(resolve((given, 0), {}, known)))
-        names = {symbol.name: symbol for symbol in known}
-        return given.xreplace({s: names.get(s.name, s) for s in given.free_symbols - known})
+            return next(iter(resolve((given, 0), {}, set(self._symbols.values()))))
+        if not given.free_symbols:
+            return given
+        relatives = self.all_paths.named(names_in([given]) - self._symbols.keys())
+        return with_namesakes(given, self._symbols | {s.name: s for s in relatives.symbols})
+
+    def _forwarded(self, method: Callable[..., Any], *arguments: Any, **options: Any) -> Any:
+        """Call a method of the formula, with symbols in place of names."""
+
+        def read(x: Any) -> Any:
+            if type(x) in (tuple, list, set):
+                return type(x)(map(read, x))
+            if isinstance(x, Mapping):
+                return {read(key): read(value) for key, value in x.items()}
+            # Any other text would be parsed by sympy, so it is refused as an unknown name.
+            is_name = isinstance(x, str) and x not in ("+", "-", "+-")
+            return self._by_name(x) if is_name or is_sympy(x) else x
+
+        if method.__name__ != "rewrite":  # whose text names a function
+            arguments = read(arguments)
+        settings = {k: x for k, x in options.items() if isinstance(x, str) and k in _SETTINGS}
+        return method(*arguments, **{k: settings.get(k) or read(x) for k, x in options.items()})
 
     def diff(self, *symbols: Any, **options: Any) -> Expr:
         """The derivative of the formula by symbols or their names. A number repeats the last."""
-        steps = (x for step in symbols for x in (step if isinstance(step, tuple) else [step]))
-        named = (x if isinstance(x, int) else self._by_name(x) for x in steps)
-        return self.expr.diff(*named, **options)
+        return self._forwarded(self.expr.diff, *symbols, **options)
 
     def rename(self, name: str) -> Self:
-        """The same quantity, with its phases called `name`_1, `name`_2, ..."""
+        """The same quantity, with its phases called `name`_1, `name`_2, ...
+
+        Shared phases are then counted from 1, as in a paper. World and local ones keep their
+        numbers.
+        """
         if not (isinstance(name, str) and name.isidentifier()):
             raise AimaqError(f'Found the name {name!r}, but expected one word, such as "phi".')
-        if len(self.paths.blocks) > 1:
+        if len({block.name for block in self.all_paths.blocks}) > 1:
             raise AimaqError(
                 f"{self.label} has several sets of phases, which one name would merge. Rename "
                 "its parts before combining them."
             )
-        return self._renamed(name)
+        runs = ListedRuns(tuple(block.tables for block in self.all_paths.blocks))
+        return self._renamed(lambda paths: paths.renamed(name, runs))
 
     def solve_cos(self, observed: Number) -> Expr:
         """For two paths: the cos(theta_1 - theta_2) that gives `observed`, a number or a symbol."""
@@ -133,8 +242,13 @@ class FormulaLike(Quantity):
         return show(self.classical) if self.is_constant else repr(self)
 
     def __repr__(self) -> str:
-        value = shorten(show(self.classical))
-        if not self.n_phases:
+        if self._has_angles:
+            with suppress(TooLargeError):
+                return str(self.expr)
+        value = "none"
+        with suppress(AimaqError):
+            value = shorten(show(self.classical))
+        if self.is_constant and not self.n_phases:
             return value
         phases = f"{count(self.n_phases)} phase{'s' * (self.n_phases > 1)}"
         return f"<{shorten(self.label)}: classical {value}, {phases}>"
@@ -179,17 +293,27 @@ class FormulaLike(Quantity):
             return bool((self.is_constant or is_sympy(other)) and plain(self) == other)
         if self is other or self.is_constant or other.is_constant:
             return self.is_constant == other.is_constant and self.classical == other.classical
-        return (
-            self.paths == other.paths
-            and all(map(operator.eq, self.paths.names(), other.paths.names()))
-            and self._same(other)
-        )
+        if self.is_short != other.is_short or self.paths != other.paths:
+            return False
+        if not all(map(operator.eq, self.paths.names(), other.paths.names())):
+            return False
+        return bool(self.expr == other.expr) if self.is_short else self._same(other)
 
     def _same(self, other: FormulaLike) -> bool:
+        if not (self.parameters or other.parameters):  # most differ, which one point shows sooner
+            point = np.sin(np.arange(self.n_phases) ** 2)
+            if (
+                abs(self.objective.at(point) - other.objective.at(point))
+                > SAME_FLOAT * self.objective.scale
+            ):
+                return False
         return bool(self.compact == other.compact)
 
     def __hash__(self) -> int:
-        return hash(self.classical)
+        # It equals its number or its formula, so it hashes as they do. A long formula is not built.
+        if self.is_constant or self.is_short:
+            return hash(plain(self))
+        return hash((self.n_phases, next(self.paths.names(), "")))
 
     # As a sympy formula.
 
@@ -216,7 +340,8 @@ class FormulaLike(Quantity):
                 import sympy
 
                 if hasattr(sympy.Expr, name):
-                    return getattr(self.expr, name)
+                    found = getattr(self.expr, name)
+                    return partial(self._forwarded, found) if inspect.ismethod(found) else found
             return object.__getattribute__(self, name)
 
 

@@ -47,7 +47,9 @@ def root(value: Number) -> Expr:
     )
 
 
-def expanded(amplitudes: Amplitudes, weights: Array, phases: Sequence[Expr]) -> tuple[Expr, Expr]:
+def expanded(
+    amplitudes: Amplitudes, weights: Array, phases: Sequence[Expr], visibility: Number
+) -> tuple[Expr, Expr]:
     """The weighted sum of the |A(m)|^2 with its cos terms, and those terms alone."""
     check_expandable(amplitudes)
     floats = amplitudes.classical.dtype != object and weights.dtype != object
@@ -60,6 +62,7 @@ def expanded(amplitudes: Amplitudes, weights: Array, phases: Sequence[Expr]) -> 
     terms = []
     for group, numbers in groups:
         theta, strengths = path_phases(numbers, phases), _strengths(joint[group], weights[group])
+        strengths = strengths if visibility == 1 else strengths * visibility
         pairs = combinations(range(len(theta)), 2)
         terms += [
             (strengths[j, k], cosine(theta[j], theta[k])) for j, k in pairs if strengths[j, k] != 0
@@ -110,7 +113,7 @@ def cosine(x: Expr, y: Expr) -> Expr:
     return sympy.cos(x - y)
 
 
-def compact(amplitudes: Amplitudes, phases: Sequence[Expr]) -> list[Expr]:
+def compact(amplitudes: Amplitudes, phases: Sequence[Expr], visibility: Number) -> list[Expr]:
     """Each |A(m)|^2, as the squares of its real and imaginary parts."""
     check_compact(amplitudes)
     joint, index = amplitudes.listed()
@@ -125,7 +128,10 @@ def compact(amplitudes: Amplitudes, phases: Sequence[Expr]) -> list[Expr]:
         roots = np.sqrt(row[live]) if row.dtype != object else each(root, row[live])
         pairs = list(zip(roots.tolist(), live, strict=True))
         parts = (_linear(sympy.S.Zero, [(x, wave[h]) for x, h in pairs])[1] for wave in waves)
-        intensities.append(sympy.Add(*(_power(part, 2) for part in parts)))
+        intensity = sympy.Add(*(_power(part, 2) for part in parts))
+        if visibility != 1:
+            intensity = visibility * intensity + (1 - visibility) * to_sympy(row.sum())
+        intensities.append(intensity)
     return intensities
 
 

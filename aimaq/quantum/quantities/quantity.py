@@ -4,8 +4,8 @@ from __future__ import annotations
 
 import math
 from abc import ABC, abstractmethod
-from collections.abc import Iterator
-from typing import Any
+from collections.abc import Iterable, Iterator, Mapping
+from typing import Any, TypeAlias
 
 import numpy as np
 
@@ -13,7 +13,7 @@ from aimaq._support import numbers
 from aimaq._support.errors import AimaqError, check_count, check_size
 from aimaq._support.hints import written_as
 from aimaq._support.immutable import Immutable
-from aimaq._support.numbers import Number
+from aimaq._support.numbers import Array, Number
 from aimaq._support.tolerances import NOISE, SAME_FLOAT
 from aimaq.quantum.numerics import search
 from aimaq.quantum.numerics.certificate import CERTIFIED
@@ -23,6 +23,9 @@ from aimaq.quantum.quantities.paths import Paths
 from aimaq.quantum.quantities.results import Bounds, Solution
 
 MISSED = 1e-3  # angles that miss a target by this share of it are no solution at all
+
+Conditions: TypeAlias = Mapping[Any, Any] | Iterable[tuple[Any, Any]] | None
+"""A number or a range (low, high) for each of some phases, symbols, quantities or formulas."""
 
 
 class Quantity(Immutable, ABC):
@@ -71,33 +74,54 @@ class Quantity(Immutable, ABC):
     def _undefined(self) -> AimaqError:
         return vanishing()
 
-    def maximize(self, starts: int | None = None, seed: int = 0) -> Solution:
+    def maximize(
+        self, starts: int | None = None, seed: int = 0, *, subject_to: Conditions = None
+    ) -> Solution:
         """The largest value, with angles that reach it. It is `certified` if that is proven.
 
         Args:
             starts: how many random points to climb from, where no exact method applies.
             seed: of those points.
+            subject_to: conditions, such as `{theta_2: (0, pi / 2), "x": 0.7, q: (None, 0.2)}`. A
+                key is a phase, another symbol, the name of either, a quantity, or a formula in
+                those. Its value is a number or a range. Each symbol that is no phase needs one.
         """
-        return self._best(+1, starts, seed)
+        return self._under(subject_to)._best(+1, starts, seed)
 
-    def minimize(self, starts: int | None = None, seed: int = 0) -> Solution:
+    def _under(self, conditions: Conditions) -> Quantity:
+        """The quantity to search, which knows the conditions."""
+        return self
+
+    def _solution(self, value: float, point: Array, certified: bool) -> Solution:
+        return Solution(value, point, certified, self.paths)
+
+    def minimize(
+        self, starts: int | None = None, seed: int = 0, *, subject_to: Conditions = None
+    ) -> Solution:
         """The smallest value, with angles that reach it. See `maximize`."""
-        return self._best(-1, starts, seed)
+        return self._under(subject_to)._best(-1, starts, seed)
 
-    def bounds(self, starts: int | None = None, seed: int = 0) -> Bounds:
+    def bounds(
+        self, starts: int | None = None, seed: int = 0, *, subject_to: Conditions = None
+    ) -> Bounds:
         """The smallest and the largest value, and a proven range around them. See `maximize`."""
+        return self._under(subject_to)._bounds(starts, seed)
+
+    def _bounds(self, starts: int | None, seed: int) -> Bounds:
         low, high = (self._extreme(sign, starts, seed) for sign in (-1, +1))
         certified = all(self._reached(end, high.value - low.value) for end in (low, high))
         least, most = sorted([low.value, high.value])  # rounding can cross them
         return Bounds(least, most, certified, (float(low.outer), float(high.outer)))
 
     def _extreme(self, sign: int, starts: int | None, seed: int) -> Extreme:
-        if starts is not None:
-            check_count(starts, "starts")
-        check_count(seed, "seed", 0)
-        if math.isnan((extreme := self.objective.extreme(sign, starts, seed)).value):
-            raise self._undefined()
+        check_search(starts, seed)
+        extreme = self.objective.extreme(sign, starts, seed)
+        if math.isnan(extreme.value):
+            raise self._none_found(proved=sign * extreme.outer == -math.inf)
         return extreme
+
+    def _none_found(self, proved: bool) -> AimaqError:
+        return self._undefined()
 
     def _reached(self, extreme: Extreme, spread: float) -> bool:
         slack = CERTIFIED * spread + 4 * self.objective.rounding(extreme.value)
@@ -108,16 +132,29 @@ class Quantity(Immutable, ABC):
 
         def ends() -> Iterator[float]:  # ever better estimates of the other end of the range
             yield best.value
-            yield self.objective.at(np.zeros(self.n_phases))
+            yield self.objective.some_value()
             if abs(best.outer - best.value) < MISSED * self.objective.scale:
                 yield self._extreme(-sign, starts, seed).value
 
         certified = any(self._reached(best, abs(best.value - end)) for end in ends())
-        return Solution(best.value, best.angles, certified, self.paths)
+        return self._solution(best.value, best.angles, certified)
 
-    def solve(self, target: Number, starts: int | None = None, seed: int = 0) -> Solution:
-        """Angles at which the value is `target`. A target out of reach is an error."""
-        target, objective, zero = as_target(target), self.objective, np.zeros(self.n_phases)
+    def solve(
+        self,
+        target: Number,
+        starts: int | None = None,
+        seed: int = 0,
+        *,
+        subject_to: Conditions = None,
+    ) -> Solution:
+        """Angles at which the value is `target`. A target out of reach is an error.
+
+        The other arguments are those of `maximize`.
+        """
+        return self._under(subject_to)._solve(as_target(target), starts, seed)
+
+    def _solve(self, target: float, starts: int | None, seed: int) -> Solution:
+        objective, zero = self.objective, np.zeros(self.n_phases)
         size = abs(target) or objective.scale
         rounding = NOISE * size
         if abs((first := objective.at(zero)) - target) <= rounding:
@@ -127,12 +164,7 @@ class Quantity(Immutable, ABC):
         sign = 1 if target > first else -1
         extreme = self._extreme(sign, starts, seed)
         if sign * (target - extreme.value) > rounding:
-            low, high = self.bounds(starts, seed)
-            proven = sign * (target - extreme.outer) > 0
-            raise AimaqError(
-                f"No angles {'give' if proven else 'were found that give'} {self.label} the "
-                f"value {target:.6g}: it ranges from {low:.6g} to {high:.6g}."
-            )
+            raise self._out_of_reach(target, self._bounds(starts, seed))
         if sign * (target - objective.at(extreme.angles)) >= -rounding:
             return Solution(extreme.value, extreme.angles, True, self.paths)
         angles = search.reach(objective, target, sign, (zero, extreme.angles), seed)
@@ -143,6 +175,19 @@ class Quantity(Immutable, ABC):
                 "rounding, so no angles can be given. Use a target nearer to .classical."
             )
         return Solution(value, angles, error <= SAME_FLOAT * size, self.paths)
+
+    def _out_of_reach(self, target: float, bounds: Bounds) -> AimaqError:
+        proved = not bounds.outer[0] <= target <= bounds.outer[1]
+        return AimaqError(
+            f"No angles {'give' if proved else 'were found that give'} {self.label} the "
+            f"value {target:.6g}: it ranges from {bounds.low:.6g} to {bounds.high:.6g}."
+        )
+
+
+def check_search(starts: int | None, seed: int) -> None:
+    if starts is not None:
+        check_count(starts, "starts")
+    check_count(seed, "seed", 0)
 
 
 def as_target(target: Number) -> float:

@@ -1,5 +1,6 @@
 """What a search over the phases returns."""
 
+from collections.abc import Mapping
 from typing import Any, Self
 
 import numpy as np
@@ -17,7 +18,18 @@ class Solution(Immutable):
     for each of the `paths`, and a quantity that is given the solution picks out its own.
     """
 
-    def __init__(self, value: Any, angles: Array, certified: bool, paths: Paths) -> None:
+    parameters: Mapping[Expr, float]
+    """The value of each symbol that is no phase, and was given a range in `subject_to`."""
+
+    def __init__(
+        self,
+        value: Any,
+        angles: Array,
+        certified: bool,
+        paths: Paths,
+        parameters: Mapping[Expr, float] | None = None,
+    ) -> None:
+        self.parameters = dict(parameters or {})
         self.value = value
         self.angles = read_only(angles)
         self.certified = bool(certified)
@@ -25,8 +37,9 @@ class Solution(Immutable):
 
     @property
     def substitutions(self) -> dict[Expr, float]:
-        """The angles by phase symbol, ready for `subs`."""
+        """The angles and the `parameters` by symbol, ready for `subs`."""
         angles = Substitutions(zip(self.paths.symbols, self.angles.tolist(), strict=True))
+        angles.update(self.parameters)
         angles.paths = self.paths
         return angles
 
@@ -51,7 +64,8 @@ class Solution(Immutable):
         )
         value = listing(f"{x:.6g}" for x in np.ravel(self.value))
         value = f"({value})" if isinstance(self.value, tuple) else value
-        return f"Solution(value={value}, angles={angles}, certified={self.certified})"
+        others = "".join(f", {symbol}={x:.6g}" for symbol, x in self.parameters.items())
+        return f"Solution(value={value}, angles={angles}{others}, certified={self.certified})"
 
 
 class Substitutions(dict[Expr, float]):

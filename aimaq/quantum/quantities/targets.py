@@ -8,12 +8,12 @@ from typing import Any
 import numpy as np
 
 from aimaq._support.display import shorten
-from aimaq._support.errors import AimaqError, check_count, listing
+from aimaq._support.errors import AimaqError, listing
 from aimaq._support.numbers import Array, Number
 from aimaq._support.tolerances import SAME_FLOAT
 from aimaq.quantum.numerics import search
 from aimaq.quantum.quantities.combination import QuantumQuantity
-from aimaq.quantum.quantities.quantity import as_target
+from aimaq.quantum.quantities.quantity import as_target, check_search
 from aimaq.quantum.quantities.results import Solution
 
 MAX_STEPS = 64
@@ -41,9 +41,7 @@ def solve(
     (0.7, 0.12)
     """
     pairs = _pairs(targets)
-    if starts is not None:
-        check_count(starts, "starts")
-    check_count(seed, "seed", 0)
+    check_search(starts, seed)
     # Each miss counts against the size of its own quantity.
     misses = [(q - t) / (max(abs(t), q.objective.scale) or 1) for q, t in pairs]
     loss: Any = sum(miss**2 for miss in misses)
