@@ -151,6 +151,10 @@ class FullJointDistributionModel(ClassicalModel, Value):
         return [self.table.values]
 
     def with_arrays(self, arrays: Sequence[Array]) -> Self:
+        if found := flaw(arrays[0].reshape(1, -1), self.DEFAULT_ROUNDING_THRESHOLD):
+            raise AimaqError(
+                f"With these values of its symbols, the joint distribution {found[1]}."
+            )
         if threshold := vars(self).get("DEFAULT_ROUNDING_THRESHOLD"):
             return type(self)(arrays[0], *self.representation, rounding_threshold=threshold)
         return type(self)(arrays[0], *self.representation)

@@ -17,6 +17,7 @@ from aimaq.core.query import Terms, Variables
 from aimaq.core.table import ProbabilityTable
 from aimaq.core.variable import RandomVariable
 from aimaq.data.observed import ObservedTable, as_tables
+from aimaq.fitting.checked import CheckedModel
 from aimaq.fitting.search.problem import Problem, Tables
 from aimaq.fitting.uncertainty.inference import Inference
 
@@ -57,7 +58,18 @@ class GroupFit(Immutable, Tabular):
 
     @cached_property
     def model(self) -> ProbabilityModel[Any, Any]:
-        """The fitted model. Beyond the tables, `predict` says how far to trust it."""
+        """The fitted model. If others fit as well, it refuses a query on which they differ."""
+        others = [self._problem.model(point, self._key) for point in self.inference.equivalents[1:]]
+        if not others:
+            return self.unchecked_model
+        stimuli: dict[str, list[float]] = {}
+        for name, value in (pair for table in self.tables for pair in table.where.items()):
+            stimuli.setdefault(name, []).append(float(value))
+        return CheckedModel([self.unchecked_model, *others], stimuli)
+
+    @cached_property
+    def unchecked_model(self) -> ProbabilityModel[Any, Any]:
+        """One of the best models. What the data leave open depends, in it, on the search's seed."""
         return self._problem.model(self.inference.point, self._key)
 
     @property
@@ -116,7 +128,9 @@ class GroupFit(Immutable, Tabular):
         new = [table for table in tables if _question(table) not in fitted]
         if new and not self._determines(new):
             first = next((table for table in new if not self._determines([table])), new[0])
-            first.predicted_by(self.model)  # it may know more, such as which phases were unseen
+            first.predicted_by(
+                self.unchecked_model
+            )  # it may know more, such as which phases were unseen
             raise AimaqError(
                 f"The fitted tables do not determine {first.label}, so models that fit equally "
                 "well would score it differently. Fit a table of that context too, or see the "
@@ -164,7 +178,7 @@ class GroupFit(Immutable, Tabular):
         """
         context = _context(variables, given, observed, where)
         wider, cells = self._widened([context])
-        values = context.predicted_by(self.model).values.ravel()
+        values = context.predicted_by(self.unchecked_model).values.ravel()
         return Prediction(
             context, values, self.inference.cell_intervals(level, wider, cells), level
         )
@@ -181,7 +195,7 @@ class GroupFit(Immutable, Tabular):
             )
         if np.isnan(wider.predict(self.inference.point[None])[0]).any():
             for table in tables:
-                table.predicted_by(self.model)  # says why there is no such probability
+                table.predicted_by(self.unchecked_model)  # says why there is no such probability
         return wider, np.arange(self._problem.cells[key].stop, wider.cells[key].stop)
 
     def _rows(self) -> Iterator[list[object]]:

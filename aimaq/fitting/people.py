@@ -9,7 +9,7 @@ from aimaq._support.display import Sheet, Tabular
 from aimaq._support.errors import AimaqError, check_count
 from aimaq._support.immutable import Immutable
 from aimaq.fitting.estimation import Fittable, Hypothesis
-from aimaq.fitting.families.options import Bounds, Names, Values
+from aimaq.fitting.families.options import Bounds, Names, Starts, Values
 from aimaq.fitting.result import FitResult
 from aimaq.fitting.search.problem import Data
 from aimaq.fitting.search.workers import Workers, map_over
@@ -22,6 +22,7 @@ def fit_each(
     bounds: Bounds | None = None,
     fixed: Values | None = None,
     shared: Names = (),
+    start: Starts = None,
     starts: int | None = None,
     seed: int = 0,
     workers: Workers = 1,
@@ -43,7 +44,7 @@ def fit_each(
         raise TypeError('Expected the tables by person, such as {"ann": tables, "bo": tables}.')
     if starts is not None:
         check_count(starts, "starts")
-    attempt = partial(_attempt, Hypothesis.of(family, bounds, fixed, shared), starts, seed)
+    attempt = partial(_attempt, Hypothesis.of(family, bounds, fixed, shared, start), starts, seed)
     # An iterator cannot be sent to another process.
     data = [list(own) if isinstance(own, Iterator) else own for own in people.values()]
     outcomes = map_over(attempt, data, "fits", workers)

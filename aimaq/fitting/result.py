@@ -6,8 +6,11 @@ from functools import cached_property
 from types import MappingProxyType
 from typing import Any
 
+import numpy as np
+
 from aimaq._support.display import Sheet
 from aimaq._support.errors import AimaqError, listing
+from aimaq._support.numbers import Array
 from aimaq._support.tolerances import SAME_FLOAT
 from aimaq.fitting.families.symbolic import SymbolicFamily
 from aimaq.fitting.fitted import GroupFit
@@ -91,6 +94,16 @@ class FitResult(GroupFit):
         pairs = zip(self._problem.parameters.free_names, self.inference.undetermined, strict=True)
         return tuple(name for name, loose in pairs if loose)
 
+    @property
+    def at_bounds(self) -> tuple[str, ...]:
+        """The parameters whose estimates sit on a bound: the model's own, or one that you gave."""
+        parameters = self._problem.parameters
+        places = {
+            *parameters.free[self.inference.at_bounds.any(axis=0)],
+            *self.inference.binding_orders[:, 2],
+        }
+        return tuple(parameters.names[k] for k in sorted(places))
+
     @cached_property
     def alternatives(self) -> tuple["FitResult", ...]:
         """The separate optima that the search found within 2 of this G2, the best first."""
@@ -131,7 +144,8 @@ class FitResult(GroupFit):
         """The range of each parameter over all the models that the data cannot reject.
 
         That is the profile-likelihood interval: G2 may rise by the quantile of chi-squared with
-        1 df. It spans separate optima, and leaves out the `undetermined` parameters.
+        1 df. It spans separate optima. It leaves out the `undetermined` parameters, except one that
+        runs to infinity, whose interval has one finite end.
         """
         return self.inference.parameter_intervals(level)
 
@@ -156,6 +170,7 @@ class FitResult(GroupFit):
             )
         if self.alternatives:
             notes.append(self._rival(self.alternatives[0]))
+        notes += self._on_users_bounds()
         if not self.df:
             notes.append(
                 f"It has as many free parameters as the data have free cells ({self.n_cells}), "
@@ -167,6 +182,28 @@ class FitResult(GroupFit):
                 "for the chi-squared test. Take the p-value from .bootstrap()."
             )
         return notes
+
+    def _on_users_bounds(self) -> list[str]:
+        """Where a number comes from a bound that the user chose, and not from the data."""
+        parameters, inference = self._problem.parameters, self.inference
+        limits, names = parameters.limits[:, parameters.free], parameters.free_names
+
+        def listed(found: Array) -> list[str]:
+            return [f"{names[k]} = {limits[side, k]:.4g}" for side, k in np.argwhere(found)]
+
+        is_users = parameters.is_users[:, parameters.free] & ~inference.undetermined
+        estimates = listed(inference.at_bounds & is_users)
+        estimates += [
+            f"{parameters.names[a]} = {parameters.names[b]}" for a, b, _ in inference.binding_orders
+        ]
+        has_intervals = self._problem.loss.has_n and inference.optimum.loss < math.inf
+        ends = listed(inference.reaches_users_bounds(0.95)) if has_intervals else []
+        notes = (
+            [f"The estimate is on your own bound at {listing(estimates, 8)}."] if estimates else []
+        )
+        if ends:
+            notes.append(f"The 95% interval ends at your own bound at {listing(ends, 8)}.")
+        return [f"{' '.join(notes)} Other bounds would change that."] if notes else []
 
     def _rival(self, other: "FitResult") -> str:
         here, there, loose = self.parameters, other.parameters, self.undetermined

@@ -190,7 +190,7 @@ def test_the_markov_family_does_no_better_than_one_joint():
 )
 def test_a_familys_batch_gives_its_models_predictions_and_their_derivatives(family):
     tables = [*townsend.tables(), ObservedTable([1, 1], Category, given=attack)]
-    problem = Problem(family, tables, {})
+    problem = Problem(family, tables)
     rng = np.random.default_rng(0)
     points = np.array([family.start(rng) for _ in range(3)])
     predicted, slopes = problem.predict(points)

@@ -296,7 +296,7 @@ def test_options_reach_every_kind_of_symbol():
 
     step = chance(sympy.Piecewise((a, x > 0), (b, True)))
     tables = [ObservedTable([2, 8], A, where={x: 1}), ObservedTable([7, 3], A, where={x: 0})]
-    result = fit(step, tables)
+    result = fit(step, tables, bounds=(0, 1))
     assert result.parameters == approx({"a": 0.2, "b": 0.7})
     with pytest.raises(AimaqError, match="where="):
         result.predict(A)

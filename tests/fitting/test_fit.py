@@ -130,7 +130,7 @@ def test_fast_predictions_and_gradients_agree_with_the_models(family):
     tables = [
         ObservedTable(np.ones([v.size for v in asked]), *asked, **more) for asked, more in contexts
     ]
-    fast = Problem(family.for_tables(tables), tables, {})
+    fast = Problem(family.for_tables(tables), tables)
     plain = altered(fast)
     vars(plain)["_predictors"] = {None: Family.predictor(family.for_tables(tables), tables)}
     points, rows = fast.draw(np.random.default_rng(0), 3), np.array([0, 2])

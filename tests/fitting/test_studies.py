@@ -223,12 +223,13 @@ def test_a_map_of_futures_is_refused():
         fit(coins, fruit["apple"], workers=lambda f, items: [pool.submit(f, i) for i in items])
 
 
-def test_what_cannot_be_sent_to_a_process_is_named():
+def test_a_class_that_no_module_holds_reaches_other_processes():
     class Local(JointFamily):
         pass
 
-    with pytest.raises(TypeError, match="top level"):
-        fit(Local(A), ObservedTable([1, 2], A), workers=2)
+    assert fit(Local(A), ObservedTable([1, 3], A), workers=2).parameters == {
+        "P(A=True)": approx(0.25)
+    }
 
 
 def test_sparse_tables_are_sent_to_the_bootstrap():

@@ -73,7 +73,7 @@ CPTS = [
     CPT(X, [[0.2, 0.3, 0.5], [x, 0, 1 - x]], B),
 ]
 MODELS = {
-    "joint": (Joint([p * x, (1 - p) * x, q, 1 - x - q], A, B), {}),
+    "joint": (Joint([p * x, (1 - p) * x, q, 1 - x - q], A, B), {p: (0, 1)}),
     "network": (
         BayesianNetwork(
             [
@@ -110,7 +110,7 @@ MODELS = {
 def test_the_batch_gives_each_models_predictions_and_their_derivatives(kind):
     tables = contexts(x=0.25) + contexts(x=0.5)[1:4]
     family = pickle.loads(pickle.dumps(SymbolicFamily(*MODELS[kind]).for_tables(tables)))
-    rng, problem = np.random.default_rng(1), Problem(family, tables, {})
+    rng, problem = np.random.default_rng(1), Problem(family, tables)
     points = np.array([family.start(rng) for _ in range(5)])
     predicted, slopes = problem.predict(points)
     assert predicted == approx(family.predictions(tables, points), nan_ok=True, abs=1e-12)
@@ -160,10 +160,10 @@ def test_a_slope_is_found_whatever_the_unit_of_the_stimulus(unit):
     [
         (coin(p), {"p": (0, 1)}),
         (coin(0.5 + a), {"a": (-0.5, 0.5)}),
-        (coin(p + (1 - p) * q), {"p": (0, 1), "q": (0, 1)}),
+        (coin(p + (1 - p) * q), {"p": (None, None), "q": (None, None)}),  # as at p = q = 2
         ([p * q, 1 - p, p - p * q], {"p": (0, 1), "q": (0, 1)}),
         ([p**2, 2 * p * (1 - p), (1 - p) ** 2], {"p": (0, 1)}),
-        ([p * (1 + r) / 2, p * (1 - r) / 2, 1 - p], {"p": (0, 1), "r": (None, None)}),
+        ([p * (1 + r) / 2, p * (1 - r) / 2, 1 - p], {"p": (0, 1), "r": (-1, 1)}),
         (coin(logistic(1 - a)), {"a": (None, None)}),
         (coin(sympy.exp(-sympy.Symbol("k", positive=True))), {"k": (0, None)}),
         ([a, b, x], {"a": (0, 1), "b": (0, 1)}),
@@ -206,7 +206,7 @@ def test_a_long_chain_with_much_evidence_is_predicted_as_its_network_does():
     tables = [ObservedTable([1, 1, 1, 1], hidden[-1], hidden[70], given=evidence)]
     family, point = SymbolicFamily(BayesianNetwork(cpts), {r: (0, 1)}), np.full((1, 4), 0.7)
     point[0, 1] = 0.2
-    predicted, _ = Problem(family, tables, {}).predict(point)
+    predicted, _ = Problem(family, tables).predict(point)
     assert predicted == approx(family.predictions(tables, point))
 
 

@@ -52,6 +52,14 @@ class Formulas:
                 step = "name", node.name
             elif not node.args and (node.is_Boolean or node.is_number):
                 step = "constant", _numeric(np.array(bool(node) if node.is_Boolean else node))[()]
+            elif kind in _RATIOS_OF_GAMMAS and type(node).__module__.startswith("sympy."):
+                step = "Add", [self._step(_in_gammas(node), steps)]
+            elif node.is_Mul and any(map(_is_gamma_power, node.args)):
+                gammas = filter(_is_gamma_power, node.args)
+                pairs = [(base.args[0], power) for base, power in (x.as_base_exp() for x in gammas)]
+                others = node.func(*(x for x in node.args if not _is_gamma_power(x)))
+                parts = [others, *(part for pair in pairs for part in pair)]
+                step = "GammaProduct", [self._step(part, steps) for part in parts]
             elif kind in _OPERATIONS and str(type(node).__module__).startswith("sympy."):
                 step = kind, [self._step(part, steps) for part in node.args]
             else:
@@ -149,8 +157,34 @@ def _special(name: str, x: Operand) -> Any:
     return getattr(scipy.special, name)(x)
 
 
-def _gamma(x: Operand) -> Any:
-    return _special("gammasgn", x) * np.exp(_special("gammaln", x))
+_RATIOS_OF_GAMMAS = ("beta", "binomial", "factorial", "RisingFactorial")
+
+
+def _in_gammas(node: Expr) -> Expr:
+    from sympy import gamma
+
+    x, y = node.args[0], node.args[-1]
+    return {
+        "beta": gamma(x) * gamma(y) / gamma(x + y),
+        "binomial": gamma(x + 1) / (gamma(y + 1) * gamma(x - y + 1)),
+        "factorial": gamma(x + 1),
+        "RisingFactorial": gamma(x + y) / gamma(x),
+    }[type(node).__name__]
+
+
+def _is_gamma_power(factor: Expr) -> bool:
+    from sympy import gamma
+
+    return isinstance(factor.as_base_exp()[0], gamma)
+
+
+def _gamma_product(factor: Operand, *pairs: Operand) -> Any:
+    """factor * gamma(x)^n * ..., from x, n, ... By logarithms, since gamma(172) overflows."""
+    sign, logarithm = 1, 0
+    for x, power in zip(pairs[::2], pairs[1::2], strict=True):
+        sign = sign * _special("gammasgn", x) ** value_of(power)
+        logarithm = logarithm + _special("gammaln", x) * power
+    return factor * sign * np.exp(logarithm)
 
 
 def _folded(function: Callable[[Any, Any], Any]) -> Callable[..., Any]:
@@ -175,7 +209,7 @@ _FUNCTIONS: dict[str, Callable[..., Any]] = {
     "atanh": np.arctanh,
     "erf": partial(_special, "erf"),
     "erfc": partial(_special, "erfc"),
-    "gamma": _gamma,
+    "gamma": lambda x: _gamma_product(1, x, 1),
     "Abs": np.abs,
     "re": np.real,
     "im": np.imag,
@@ -189,6 +223,7 @@ _OPERATIONS: dict[str, Callable[..., Any]] = {
     "Add": _folded(operator.add),
     "Mul": _folded(operator.mul),
     "Pow": operator.pow,
+    "GammaProduct": _gamma_product,
     "Min": _folded(np.minimum),
     "Max": _folded(np.maximum),
     "Heaviside": np.heaviside,

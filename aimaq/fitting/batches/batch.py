@@ -43,6 +43,8 @@ class Requirements(NamedTuple):
     """Arrays of other numbers that cannot be negative, such as rates."""
     zero: Sequence[Array] = ()
     """Arrays whose entries must come to 0."""
+    joint: Array | None = None
+    """The full joint table, if the model is one."""
 
 
 def side_by_side(parts: Sequence[Dual]) -> Dual:

@@ -49,7 +49,7 @@ def requirements_of(model: ProbabilityModel[Any, Any], queries: Sequence[Query])
     if isinstance(model, DynamicalModel) and _keeps_weights(model, DynamicalModel):
         return dynamical_requirements(model)
     if isinstance(model, FullJointDistributionModel):
-        return Requirements([model.table.values.ravel()])
+        return Requirements([model.table.values.ravel()], joint=model.table.values)
     if isinstance(model, BayesianNetwork):
         return Requirements(model.arrays())
     if cells_in(model.representation) <= MAX_CHECKED_WORLDS:

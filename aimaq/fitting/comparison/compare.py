@@ -11,7 +11,7 @@ from aimaq._support.errors import AimaqError, listing
 from aimaq._support.immutable import Immutable
 from aimaq.fitting.comparison.validation import deal, held_out
 from aimaq.fitting.estimation import Fittable, Hypothesis
-from aimaq.fitting.families.options import Bounds, Names, Values, by_name, names_of
+from aimaq.fitting.families.options import Bounds, Names, Starts, Values, by_name, names_of
 from aimaq.fitting.families.symbolic import SymbolicFamily
 from aimaq.fitting.result import FitResult
 from aimaq.fitting.search.problem import Data, Groups, as_groups
@@ -125,6 +125,7 @@ def compare(
     bounds: Bounds | None = None,
     fixed: Values | None = None,
     shared: Names = (),
+    start: Starts = None,
     starts: int | None = None,
     seed: int = 0,
     workers: Workers = 1,

@@ -90,6 +90,6 @@ def _holds(full: FitResult, counts: Array, known: dict[str, float]) -> bool:
     )
     names = ((layout.names[k], layout.plain_names[k]) for k in layout.free)
     hint = np.array([known.get(name, known.get(plain, own[name])) for name, plain in names])
-    hint = hint.clip(layout.low, layout.high)
+    hint = layout.points(hint)
     tries = (search(problem, starts, hints=hint[None]) for starts in (1, None))
     return any(2 * counts.sum() * found.loss < NEGLIGIBLE_G2 for found in tries)

@@ -69,6 +69,7 @@ class CompiledModel:
         if self.symbols != model.free_symbols:
             model = _WithValues(model, {symbol: symbol for symbol in self.symbols})
         self._model, self.ranges = model, Ranges(self.symbols, requirements, given, stated)
+        self.own_bounds = set(batch.bounds or ())  # the names whose range is the theory's
         derived = self.ranges.derived
         arrays = [substitute(array, derived) if derived else array for array in batch.arrays]
         self._formulas = Formulas(arrays)

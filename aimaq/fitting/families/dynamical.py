@@ -50,6 +50,12 @@ class DynamicalFamily(Family):
         self._beliefs = JointFamily(belief, known=[] if prior is None else [CPT(belief, prior)])
         self.parameter_names = (*self._beliefs.parameter_names, *ranges)
         self.bounds = (*(self._beliefs.bounds or ()), *ranges.values())
+        self.units = [1.0] * len(self._beliefs.parameter_names) + [self._unit] * len(ranges)
+
+    @property
+    def _unit(self) -> float:
+        """Only a rate times the time matters."""
+        return USUAL_TIME / self.time
 
     @abstractmethod
     def _model(self, prior: Array, parameters: Array) -> DynamicalModel: ...
@@ -149,6 +155,7 @@ class QuantumDynamicalFamily(DynamicalFamily):
     """
 
     starts = 64  # predictions oscillate in gamma
+    _unit = 1.0
 
     def __init__(
         self,

@@ -29,6 +29,9 @@ Predictor = Callable[[Array], tuple[Array, Jacobian]]
 
 STEP = 1e-5  # of a central difference, whose error is then near 1e-10
 
+MOST_CHANGE = 1e-3  # a step that changes a prediction by more is too long for the parameter's unit
+MAX_SHORTENINGS = 6
+
 
 class Family(Immutable, ABC):
     """Models that differ in their parameters. Give `parameter_names`, `start` and `model`.
@@ -53,6 +56,11 @@ class Family(Immutable, ABC):
     """The lowest and highest value of each parameter, if there are any."""
     starts: int = 16
     """How many random starts it takes to find the optimum."""
+
+    units: float | Sequence[float] | None = None
+    """What counts as a large change in each parameter: 1 for a probability or an angle. By default
+    the fit finds that out for itself."""
+
     rugged: bool = False
     """Whether many amplitudes can change sign, which cuts the likelihood into many peaks. Each
     start then takes a longer way, which can cross between them."""
@@ -133,17 +141,24 @@ def by_differences(
     """A `predictor` by central differences, from a function that is NaN where it has no value."""
     weights, n = predict(points), points.shape[1]
 
-    def side(rows: Array, sign: int) -> tuple[Array, Array]:
+    def side(rows: Array, steps: Array) -> tuple[Array, Array]:
         """Each parameter moved by itself, as far as it can go, and the weights there."""
         start = points[rows]
-        moved = (start + sign * STEP * np.maximum(abs(start), 1)).clip(*limits)
+        moved = (start + steps).clip(*limits)
         trials = np.where(np.eye(n, dtype=bool), moved[:, None], start[:, None])
         there = predict(trials.reshape(len(rows) * n, n)).reshape(len(rows), n, weights.shape[1])
         stuck = np.isnan(there.sum(axis=2))
         return np.where(stuck, start, moved), np.where(stuck[..., None], weights[rows, None], there)
 
     def jacobian(rows: Array) -> Array:
-        (x0, y0), (x1, y1) = side(rows, -1), side(rows, +1)
+        steps = STEP * np.maximum(abs(points[rows]), 1)
+        for _ in range(MAX_SHORTENINGS):
+            (x0, y0), (x1, y1) = side(rows, -steps), side(rows, steps)
+            change = np.where(x1 > x0, abs(y1 - y0).max(axis=2, initial=0), 1)
+            too_long = (change > MOST_CHANGE) & np.isfinite(weights[rows]).all(1, keepdims=True)
+            if not too_long.any():
+                break
+            steps = np.where(too_long, steps * STEP / np.maximum(change, STEP), steps)
         return np.asarray(((y1 - y0) / np.where(x1 > x0, x1 - x0, 1)[..., None]).mT)
 
     return weights, jacobian

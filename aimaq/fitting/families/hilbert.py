@@ -51,6 +51,7 @@ class HilbertFamily(Family):
     12
     """
 
+    units = 1.0
     starts = 128  # on some problems only one start in fifteen finds the optimum
     rugged = redundant = True
 

@@ -61,6 +61,7 @@ class InterferenceFamily(Family):
     {'theta(First=lose)': 3.0937}
     """
 
+    units = 1.0
     starts = 96
 
     def __init__(

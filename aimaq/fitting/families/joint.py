@@ -42,6 +42,7 @@ class JointFamily(Family):
     ('P(Move=True given Opponent=True)', 'P(Move=True given Opponent=False)')
     """
 
+    units = 1.0
     starts = 4  # without known tables, its likelihood has one peak
 
     def __init__(

@@ -44,6 +44,7 @@ class NetworkFamily(Family):
     ('P(Plan=True)', 'P(Final=True given Plan=True)', 'P(Final=True given Plan=False)')
     """
 
+    units = 1.0
     starts = 16  # with hidden variables or partial tables, the likelihood can have several peaks
 
     def __init__(self, structure: Structure, known: Iterable[CPT] = ()) -> None:

@@ -4,20 +4,23 @@ from __future__ import annotations
 
 import math
 import re
-from collections.abc import Iterable, Iterator, Mapping, Set
+from collections.abc import Iterable, Mapping, Set
+from functools import partial
 
 import numpy as np
 
 from aimaq._support import numbers
 from aimaq._support.errors import AimaqError
 from aimaq._support.numbers import Array, Expr, Number
+from aimaq._support.numbers.cells import marginalize
 from aimaq._support.numbers.formulas import Formulas, adds_up_to_one
-from aimaq._support.tolerances import NOISE
 from aimaq.fitting.batches.batch import Requirements
-from aimaq.fitting.families.options import ANYWHERE, Range, is_symbol
+from aimaq.fitting.families.implied import as_line, implied_ranges
+from aimaq.fitting.families.options import ANYWHERE, REST, Range, is_symbol
 
 SMALL_STARTS, SMALL_DIGITS = 1 / 6, 5  # this share of starts is nearer 0, by up to so many digits
-MAX_FACTORED = 30  # operations in a formula. Factoring a long one can take minutes
+
+MAX_SUMMED = 2**10  # cells of a joint
 
 
 class Ranges:
@@ -25,6 +28,7 @@ class Ranges:
 
     Attributes:
         names, limits: the parameters, and their lowest and highest values as two rows.
+        implied: the same limits, as far as the model itself sets them.
         unbounded: the parameters whose range is neither `stated` nor implied by the model.
         derived: the symbols that follow from the others, since a distribution adds up to 1.
         checks: two arrays. Where the model exists, the first is 0 or more and the second is 0.
@@ -67,14 +71,29 @@ class Ranges:
         gaps = self._formulas(row.sum() - 1 for row in [*rows, *balances])
         self.checks = Formulas([np.array(conditions, object), np.array(gaps, object)])
 
-        self.is_box = all(map(_line, conditions))
-        implied = _implied([*conditions, *(1 - x for x in chances)])
-        ranges = {name: implied.get(name, ANYWHERE) for name in self.names}
-        vague = {n for n in free - stated.keys() if not np.isfinite(ranges[n]).all()}
-        likely = dict.fromkeys(_probabilities(chances, vague), (0.0, 1.0)) | dict(stated)
-        self.unbounded = [name for name in self.names if name in vague and name not in likely]
-        limits = [_overlap(name, likely.get(name, ANYWHERE), ranges[name]) for name in self.names]
+        self.is_box = all(map(as_line, conditions))
+        complements = (1 - chance for chance in chances)
+        marginals = partial(self._marginals, requirements.joint)
+        implied = implied_ranges([*conditions, *complements], free, marginals)
+
+        self.unbounded: list[str] = []
+        possible = [implied.get(name, ANYWHERE) for name in self.names]
+        limits = []
+        for name, own in zip(self.names, possible, strict=True):
+            is_open = not np.isfinite(own).all()
+            wanted = stated.get(name, stated.get(REST) if is_open else ANYWHERE)
+            if wanted is None:
+                self.unbounded.append(name)
+            limits.append(_overlap(name, wanted or ANYWHERE, own))
         self.limits = np.reshape(limits, (-1, 2)).T
+        self.implied = np.reshape(possible, (-1, 2)).T
+
+    def _marginals(self, joint: Array | None) -> list[Expr]:
+        """Each variable's probabilities are not negative either, and are often a bare symbol."""
+        if joint is None or joint.dtype != object or joint.size > MAX_SUMMED:
+            return []
+        sums = (marginalize(joint, [axis], {}) for axis in range(joint.ndim))
+        return [x.expand() for x in self._formulas(x for table in sums for x in table)]
 
     def _formulas(self, entries: Iterable[Number]) -> list[Expr]:
         """The distinct entries that still have symbols, once the derived ones are replaced."""
@@ -115,53 +134,6 @@ def _derived(rows: Iterable[Array], given: Set[str], stated: Set[str]) -> dict[E
                 derived = {s: x.xreplace(solved) for s, x in derived.items()} | solved
                 break
     return derived
-
-
-def _line(formula: Expr) -> tuple[str, float, float] | None:
-    """If a formula is a line in one symbol: its name, the slope, and where the line crosses 0."""
-    height, rest = formula.as_coeff_Add()
-    slope, symbol = rest.as_coeff_Mul()
-    return (symbol.name, float(slope), float(-height / slope)) if symbol.is_Symbol else None
-
-
-def _implied(nonnegative: Iterable[Expr]) -> dict[str, Range]:
-    """The bounds that follow from those formulas that are lines: p and 1 - p give [0, 1]."""
-    ranges: dict[str, Range] = {}
-    for name, slope, root in filter(None, map(_line, nonnegative)):
-        low, high = ranges.get(name, ANYWHERE)
-        ranges[name] = (max(low, root), high) if slope > 0 else (low, min(high, root))
-    return ranges
-
-
-def _probabilities(chances: Iterable[Expr], names: Set[str]) -> list[str]:
-    """Those of the `names` that are used as probabilities: in factors p and 1 - p, and no other."""
-    roots: dict[str, list[float]] = {name: [] for name in names}
-    for chance in chances:
-        if any(symbol.name in names for symbol in chance.free_symbols):
-            small = chance.is_polynomial() and chance.count_ops() <= MAX_FACTORED
-            factored = chance.factor() if small else chance
-            branches = [1 - part for part, _ in chance.args] if chance.is_Piecewise else []
-            for name, _, root in (x for f in [chance, factored, *branches] for x in _lines_in(f)):
-                roots.get(name, []).append(root)
-    return [
-        name
-        for name, found in roots.items()
-        if any(found) and all(root == 0 or abs(root - 1) < NOISE for root in found)
-    ]
-
-
-def _lines_in(formula: Expr) -> Iterator[tuple[str, float, float]]:
-    """The lines that a formula adds and multiplies, apart from those inside a function."""
-    if line := _line(formula):
-        yield line
-    elif formula.is_Add or formula.is_Mul:
-        for part in formula.args:
-            yield from _lines_in(part)
-    elif formula.is_Pow and not formula.exp.is_negative:
-        yield from _lines_in(formula.base)
-    elif formula.is_Piecewise:
-        for part, _ in formula.args:
-            yield from _lines_in(part)
 
 
 def _overlap(name: str, wanted: Range, possible: Range) -> Range:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from functools import partial
 from typing import Any, Self, cast
 
@@ -18,10 +18,12 @@ from aimaq.core.model import ProbabilityModel
 from aimaq.data.observed import ObservedTable
 from aimaq.fitting.families.compiled import ROUNDED_ZERO, CompiledModel, Context, context_of
 from aimaq.fitting.families.family import Family, Jacobian, Predictor, with_jacobian
-from aimaq.fitting.families.options import Bounds, as_ranges
+from aimaq.fitting.families.options import ANYWHERE, REST, Bounds, as_orders, as_ranges
 
 BATCH_CELLS = 2**21  # points are taken a few at a time if they need more numbers than this
 PROBES = 256  # points that look for a constraint that can fail within the bounds
+
+DECADES = 20
 
 
 class SymbolicFamily(Family):
@@ -32,8 +34,8 @@ class SymbolicFamily(Family):
 
     Args:
         model: any `ProbabilityModel`. It is compiled once, and never built for each point.
-        bounds: the lowest and highest value by symbol or by name, with None for an open end. A
-            probability needs none. Points at which the model is invalid are out of range anyway.
+        bounds: the lowest and highest value by symbol or by name, as for `fit`. A symbol needs none
+            if the model's tables limit it at both ends.
 
     >>> import sympy
     >>> from aimaq import FullJointDistributionModel, RandomVariable
@@ -51,19 +53,27 @@ class SymbolicFamily(Family):
         if not isinstance(model, ProbabilityModel):
             raise TypeError(f"Expected a model with sympy symbols, but found {model!r}.")
         self._template, self._stated = model, as_ranges(bounds)
+        self.orders = as_orders(bounds)
         self._contexts: frozenset[Context] = frozenset()
         self._given: frozenset[str] = frozenset()
+        self._held: frozenset[str] = frozenset()
         # Copies for other tables share this, so that a hundred people need one compilation.
         self._cache: dict[tuple[frozenset[Context], frozenset[str]], CompiledModel] = {}
 
     def _compiled_for(self, contexts: frozenset[Context]) -> CompiledModel:
-        if (key := (contexts, self._given)) not in self._cache:
-            self._cache[key] = CompiledModel(self._template, contexts, self._given, self._stated)
+        key = contexts, self._given
+        if key not in self._cache:
+            stated = dict.fromkeys(self._held, ANYWHERE) | self._stated
+            self._cache[key] = CompiledModel(self._template, contexts, self._given, stated)
         return self._cache[key]
 
     @property
     def _compiled(self) -> CompiledModel:
         return self._compiled_for(self._contexts)
+
+    def holding(self, names: Iterable[str]) -> Self:
+        """The family for a fit that holds these symbols at a value, so that they need no range."""
+        return altered(self, _held=frozenset(names), _cache={})
 
     @property
     def parameter_names(self) -> tuple[str, ...]:  # type: ignore[override]
@@ -73,6 +83,15 @@ class SymbolicFamily(Family):
     def bounds(self) -> list[tuple[float | None, float | None]]:  # type: ignore[override]
         limits = self._compiled.ranges.limits.T.tolist()
         return [(None if math.isinf(a) else a, None if math.isinf(b) else b) for a, b in limits]
+
+    @property
+    def users_bounds(self) -> Array:
+        """Which of the `parameter_limits` are the user's choice, and not the model's own."""
+        ranges = self._compiled.ranges
+        is_chosen = [
+            name not in self._compiled.own_bounds or name in self._stated for name in ranges.names
+        ]
+        return np.asarray((ranges.limits != ranges.implied) & np.array(is_chosen, bool))
 
     def _in_contexts(self, tables: Sequence[ObservedTable]) -> Self:
         given = frozenset(name for table in tables for name in table.where)
@@ -84,12 +103,12 @@ class SymbolicFamily(Family):
 
     def for_tables(self, tables: Sequence[ObservedTable]) -> Self:
         family, names = self._in_contexts(tables), self.symbol_names(tables)
-        if strangers := sorted(self._stated.keys() - names):
+        if strangers := sorted(self._stated.keys() - {*names, REST}):
             raise AimaqError(
                 f"Found bounds for {listing(strangers)}, but the model's symbols are: "
                 f"{listing(names)}."
             )
-        if both := sorted(self._stated.keys() & family._given):
+        if both := sorted({*self._stated, *self._held} & family._given):
             raise AimaqError(
                 f"Found bounds or a fixed value for {listing(both)}, which a table's `where` "
                 "gives. A symbol is fitted or given: leave it out of one of the two."
@@ -102,7 +121,8 @@ class SymbolicFamily(Family):
             wanted = listing(f"{name!r}: (low, high)" for name in missing)
             raise AimaqError(
                 f"The model does not say in what range to look for {listing(missing)}. Give "
-                f"bounds={{{wanted}}}, or give each table a value with where=."
+                f"bounds={{{wanted}}}, with None for an open end, or bounds=(0, 1) if all are "
+                "probabilities. For a stimulus, give each table its value with where=."
             )
 
     def start(self, rng: np.random.Generator) -> Array:
@@ -123,6 +143,10 @@ class SymbolicFamily(Family):
         if study.compiled.is_box:
             return None
         points = np.array([self.start(rng) for _ in range(PROBES)])
+        # The unit of a parameter with an open end is not known yet, so it is tried at all sizes.
+        low, high = self.parameter_limits()
+        sizes = 10 ** (rng.uniform(-DECADES, DECADES, points.shape) * np.isinf(high - low))
+        points = np.vstack([points, (points * sizes).clip(low, high)])
         corners = np.where(rng.random(points.shape) < 0.5, *self.parameter_limits())
         points = np.vstack([points, np.where(np.isfinite(corners), corners, points)])
         crossed = study.crossed(points)

@@ -201,7 +201,9 @@ class Multistart:
     def _optimum(self, prefer_first: bool) -> Optimum:
         tied = np.flatnonzero(self._losses <= self._least * (1 + STALL) + PERFECT)
         # Of equal optima take the smallest, and of mirror images the positive, whatever the seed.
-        sizes = (abs(self._ends[tied]) - self._ends[tied] / 10).sum(axis=1)
+        coordinates = self._problem.parameters.coordinates
+        values = coordinates.values(self._ends[tied]) / coordinates.units
+        sizes = (abs(values) - values / 10).sum(axis=1)
         best = tied[0 if prefer_first else sizes.argmin()]
         point, loss = self._ends[best], float(self._losses[best])
         return Optimum(point, loss, len(self._losses), self._hits, self._ends, self._losses)

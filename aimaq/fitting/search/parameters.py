@@ -1,11 +1,11 @@
-"""The parameters of one fit: which are fixed, and which the groups share."""
-
-from __future__ import annotations
+"""The parameters of one fit: which are fixed, which the groups share, and where they may lie."""
 
 import math
-from collections.abc import Hashable, Iterable, Mapping
+from collections.abc import Hashable, Iterable, Mapping, Sequence
 from functools import cached_property
-from typing import Any, Self
+from itertools import chain, product
+from types import MappingProxyType
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 
@@ -13,56 +13,127 @@ from aimaq._support import numbers
 from aimaq._support.errors import AimaqError, listing
 from aimaq._support.immutable import Immutable, altered
 from aimaq._support.numbers import Array, Number
-from aimaq.fitting.families.family import Family
-from aimaq.fitting.families.options import Range, Values
+from aimaq.classical.engine.graph import closure
+from aimaq.fitting.families.family import Family, Jacobian
+from aimaq.fitting.families.options import REST, Order, Range
+from aimaq.fitting.families.symbolic import SymbolicFamily
+from aimaq.fitting.search.coordinates import Coordinates
 from aimaq.fitting.search.surface import ON_BOUND
 
 FEW = 6  # parameters
 THINNING = 4  # random points for each one of an even spread
 MARGIN = 1e-12  # this far inside the bounds, a table can still be conditioned on what is unlikely
+AROUND_ORIGIN = 0.75  # the share of the starts, where the parameters' scale had to be found
+
+
+class Restrictions(NamedTuple):
+    """What a user has said about the parameters, each by name."""
+
+    fixed: Mapping[str, Number] = MappingProxyType({})
+    shared: Sequence[str] = ()
+    bounds: Mapping[str, Range] = MappingProxyType({})
+    orders: Sequence[Order] = ()
 
 
 class Parameters(Immutable):
-    """One list of `names` for all groups. A point holds the `free` ones only.
+    """One list of `names` for all groups. A *point* holds the `free` ones, in their `coordinates`.
 
     A group's own parameter is named like "mu[apple]". Data without groups have the one key None.
+
+    Attributes:
+        places: for each group, the places of its family's parameters among the names.
+        limits: the lowest and the highest value of each name, as two rows.
+        is_users: which of those limits the user chose.
+        orders: rows of three places: a parameter, one that it may not exceed, and whose bound it
+            is.
     """
 
-    def __init__(
-        self,
-        families: Mapping[Hashable, Family],
-        fixed: Values,
-        shared: Iterable[str],
-        bounds: Mapping[str, Range],
-    ) -> None:
+    def __init__(self, families: Mapping[Hashable, Family], options: Restrictions) -> None:
         self.families, self.places = dict(families), dict[Hashable, Array]()
-        shared, place = list(shared), dict[tuple[Hashable, str], int]()
+        place: dict[tuple[Hashable, str], int] = {}
         for key, family in families.items():
             own = family.parameter_names
             if not len(set(own)) == len(own) == family.parameter_limits().shape[1]:
                 raise AimaqError(
                     "A family needs distinct parameter_names, and as many bounds, if any."
                 )
-            owners = ((None if name in shared else key, name) for name in own)
+            owners = ((None if name in options.shared else key, name) for name in own)
             self.places[key] = np.array([place.setdefault(o, len(place)) for o in owners], int)
         self.names = tuple(name if key is None else f"{name}[{key}]" for key, name in place)
         self.plain_names = tuple(name for _, name in place)
-        for name in shared:
+        for name in options.shared:
             self._find(name, "share", self.plain_names)
-        self.limits = np.empty((2, len(place)))
-        for key, family in families.items():
-            self.limits[:, self.places[key]] = family.parameter_limits()
-        self._narrowed = np.zeros(len(place), bool)
-        for name, pair in self._general_first(bounds):
-            self._narrow(name, pair)
+
+        self.limits, self.is_users = np.empty((2, len(place))), np.zeros((2, len(place)), bool)
+        self._redrawn = np.zeros(len(place), bool)  # the family's starts may miss their new range
+        self._set_limits(options.bounds)
         self._template = np.where(self.limits[0] == self.limits[1], self.limits[0], np.nan)
-        for name, value in self._general_first(fixed):
+        for name, value in self._general_first(options.fixed):
             for k in self._find(name, "fix", self.names):
                 self._template[k] = self._within(k, value)
+        self.orders = self._ordered(options.orders)
         self.free = np.flatnonzero(np.isnan(self._template))
-        low, high = self.limits[:, self.free]
-        margin = np.minimum(MARGIN, (high - low) / 2)
-        self.low, self.high = low + margin, high - margin
+        self.coordinates = Coordinates(np.zeros(len(self.free)))
+        self._rescaled = np.zeros(len(self.free), bool)
+
+    # Reading the options.
+
+    def _set_limits(self, bounds: Mapping[str, Range]) -> None:
+        for key, family in self.families.items():
+            places = self.places[key]
+            self.limits[:, places] = family.parameter_limits()
+            if isinstance(family, SymbolicFamily):
+                self.is_users[:, places] = family.users_bounds
+            elif REST in bounds and family.units is None:
+                for k in places[np.isinf(self.limits[:, places]).any(axis=0)]:
+                    if not {self.names[k], self.plain_names[k]} & bounds.keys():
+                        self._narrow(k, np.clip(bounds[REST], *self.limits[:, k]))
+        for name, wanted in self._general_first(bounds):
+            for k in self._find(name, "bound", self.names) if name != REST else ():
+                self._narrow(k, wanted)
+
+    def _narrow(self, k: int, wanted: Iterable[float]) -> None:
+        for side, end in enumerate(wanted):
+            if math.isfinite(end) and end != self.limits[side, k]:
+                self.limits[side, k], self.is_users[side, k] = self._within(k, end), True
+        self._redrawn[k] = np.isfinite(self.limits[:, k]).all()
+
+    def _ordered(self, orders: Sequence[Order]) -> Array:
+        """The orders among free parameters. Each also narrows the limits of its two."""
+        own = [
+            family.orders for family in self.families.values() if isinstance(family, SymbolicFamily)
+        ]
+        rows: dict[tuple[int, int], int] = {}
+        for order in dict.fromkeys(chain(orders, *own)):
+            lowers, uppers = (self._find(name, "bound by", self.names) for name in order[:2])
+            pairs = list(product(lowers, uppers))
+            if len(lowers) > 1 < len(uppers):  # within each group
+                pairs = list(zip(lowers, uppers, strict=False))
+            rows |= {pair: pair[order.owner != order.lower] for pair in pairs}
+        if not rows:
+            return np.zeros((0, 3), int)
+        above = {k: [upper for lower, upper in rows if lower == k] for k in range(len(self.names))}
+        if loop := [lower for lower, upper in rows if lower in closure([upper], above)]:
+            raise AimaqError(
+                f"The bounds go round in a circle at {self.names[loop[0]]}. To make parameters "
+                "equal, write the model with one symbol for them."
+            )
+        low, high = np.where(np.isnan(self._template), self.limits, self._template)
+        for _ in rows:
+            for lower, upper in rows:
+                high[lower], low[upper] = min(high[lower], high[upper]), max(low[lower], low[upper])
+        for k in np.flatnonzero(low > high)[:1]:
+            raise AimaqError(f"The bounds leave no value for {self.names[k]}. Check their order.")
+        is_free = np.isnan(self._template)
+        for k in np.flatnonzero(is_free & (self.limits != [low, high]).any(axis=0)):
+            self._narrow(int(k), (low[k], high[k]))
+        self._template[is_free & (low == high)] = low[is_free & (low == high)]
+        kept = [
+            (*pair, owner)
+            for pair, owner in rows.items()
+            if np.isnan(self._template[[*pair]]).all()
+        ]
+        return np.reshape(kept, (-1, 3)).astype(int)
 
     def _general_first(self, option: Mapping[str, Any]) -> list[tuple[str, Any]]:
         """So that "mu[apple]" has the last word over "mu"."""
@@ -88,12 +159,15 @@ class Parameters(Immutable):
             )
         return float(value)
 
-    def _narrow(self, name: str, wanted: Range) -> None:
-        for k in self._find(name, "bound", self.names):
-            for side, end in enumerate(wanted):
-                if math.isfinite(end):
-                    self.limits[side, k] = self._within(k, end)
-            self._narrowed[k] = np.isfinite(self.limits[:, k]).all()
+    def given(self, option: Mapping[str, Number]) -> Array:
+        """Some values by name as a row of the free parameters, with NaN for the others."""
+        values = np.full(len(self.names), np.nan)
+        for name, value in self._general_first(option):
+            for k in self._find(name, "start", self.names):
+                values[k] = self._within(k, value)
+        return values[self.free]
+
+    # Groups.
 
     @property
     def free_names(self) -> list[str]:
@@ -121,21 +195,86 @@ class Parameters(Immutable):
             self,
             families={key: self.families[key]},
             free=self.free[kept],
-            low=self.low[kept],
-            high=self.high[kept],
+            orders=self.orders[np.isin(self.orders, self.free[kept]).all(axis=1)],
+            coordinates=self.coordinates.part(kept),
+            _rescaled=self._rescaled[kept],
         )
 
+    # Points and values.
+
+    def in_coordinates(self, coordinates: Coordinates, rescaled: Array | None = None) -> Self:
+        """The `rescaled` parameters lie around the origin, wherever their family's starts are."""
+        rescaled = np.zeros(len(self.free), bool) if rescaled is None else rescaled
+        return altered(self, coordinates=coordinates, _rescaled=rescaled)
+
+    @cached_property
+    def box(self) -> Array:
+        """The limits of a point's entries, as two rows."""
+        coordinates = self.coordinates
+        return np.asarray((self.limits[:, self.free] - coordinates.origin) / coordinates.units)
+
+    @cached_property
+    def _margin(self) -> Array:
+        return np.asarray(np.minimum(MARGIN, (self.box[1] - self.box[0]) / 2))
+
+    @cached_property
+    def low(self) -> Array:
+        return np.asarray(self.box[0] + self._margin)
+
+    @cached_property
+    def high(self) -> Array:
+        return np.asarray(self.box[1] - self._margin)
+
     def complete(self, points: Array) -> Array:
-        """All parameters, from the free ones."""
+        """The values of all the parameters, at some points."""
         full = np.empty((*points.shape[:-1], len(self._template)))
-        full[...], full[..., self.free] = self._template, points
+        full[...], full[..., self.free] = self._template, self.coordinates.values(points)
+        if self.coordinates.axes is None:
+            return full
+        # A change of coordinates rounds, but a parameter on its bound has exactly that value.
+        low, high = self.limits[:, self.free]
+        values = np.where(points <= self.box[0], low, full[..., self.free])
+        full[..., self.free] = np.where(points >= self.box[1], high, values).clip(low, high)
         return full
+
+    def points(self, values: Array) -> Array:
+        """The points at which the free parameters have these values, or the nearest inside."""
+        return np.asarray(self.coordinates.points(values).clip(self.low, self.high))
 
     def on_bounds(self, point: Array) -> Array:
         """The search stops a margin short of a bound. This goes the rest of the way."""
-        low, high = self.limits[:, self.free]
+        low, high = self.box
         bound = np.where(point - low < high - point, low, high)
         return np.where(abs(point - bound) < ON_BOUND * np.maximum(abs(point), 1), bound, point)
+
+    def order_slack(self, points: Array) -> tuple[Array, Jacobian]:
+        """How far each of the `orders` is from being broken, in the smaller unit of its two."""
+        lower, upper = self.free.searchsorted(self.orders[:, :2]).T
+        units, values = self.coordinates.units, self.coordinates.values(points)
+        unit = np.minimum(units[lower], units[upper])
+        axes = self.coordinates.directions * units[:, None]
+        gradients = (axes[upper] - axes[lower]) / unit[:, None]
+        slack = (values[:, upper] - values[:, lower]) / unit
+        return slack, lambda rows: np.tile(gradients, (len(rows), 1, 1))
+
+    def canonical(self, point: Array) -> Array:
+        """The families' canonical form, unless it breaks what is fixed, shared or bounded."""
+        full = self.complete(point)
+        forms = {k: f.canonical(full[self.places[k]]) for k, f in self.families.items()}
+        if all(np.array_equal(form, full[self.places[key]]) for key, form in forms.items()):
+            return point
+        for key, form in forms.items():
+            full[self.places[key]] = form
+        new = self.points(full[self.free])
+        values = self.complete(new)
+        kept = all(np.allclose(values[self.places[key]], form) for key, form in forms.items())
+        return (
+            new
+            if kept and (values[self.orders[:, 0]] <= values[self.orders[:, 1]]).all()
+            else point
+        )
+
+    # Random points.
 
     def draw(self, rng: np.random.Generator, count: int) -> Array:
         """Random points, from the families' starts.
@@ -144,27 +283,41 @@ class Parameters(Immutable):
         chance would now and then leave the valley of the best optimum without a start.
         """
         if not 0 < len(self.free) <= FEW < count:
-            return self._starts(rng, count)
+            return self.in_order(self._starts(rng, count))
         pool = self._starts(rng, THINNING * count)
         even = np.sort(pool, axis=0)[rng.integers(THINNING) :: THINNING]
-        return np.take_along_axis(even, pool[:count].argsort(axis=0).argsort(axis=0), axis=0)
+        ranks = pool[:count].argsort(axis=0).argsort(axis=0)
+        return self.in_order(np.take_along_axis(even, ranks, axis=0))
 
     def _starts(self, rng: np.random.Generator, count: int) -> Array:
         full = np.empty((count, len(self.names)))
         for key, family in self.families.items():
             for row in full:
                 row[self.places[key]] = family.parameter_vector(family.start(rng))
-        if self._narrowed.any():  # the family's own starts may all lie outside the new bounds
-            low, high = self.limits[:, self._narrowed]
-            full[:, self._narrowed] = rng.uniform(low, high, (count, len(low)))
-        return full[:, self.free].clip(self.low, self.high)
+        if self._redrawn.any():
+            low, high = self.limits[:, self._redrawn]
+            full[:, self._redrawn] = rng.uniform(low, high, (count, len(low)))
+        points = self.points(full[:, self.free])
+        if self._rescaled.any():
+            # The tangent of an even angle is mostly near 1, and sometimes far out (Cauchy).
+            around = np.tan(rng.uniform(np.arctan(self.low), np.arctan(self.high), points.shape))
+            is_open = np.isinf(self.high - self.low)
+            is_chosen = is_open | (rng.random((count, 1)) < AROUND_ORIGIN)
+            points = np.where(self._rescaled & is_chosen, around, points)
+        return points
 
-    def canonical(self, point: Array) -> Array:
-        """The families' canonical form, unless it breaks what is fixed, shared or bounded."""
-        full = self.complete(point)
-        forms = {k: f.canonical(full[self.places[k]]) for k, f in self.families.items()}
-        for key, form in forms.items():
-            full[self.places[key]] = form
-        new = full[self.free].clip(self.low, self.high)
-        kept = (np.allclose(self.complete(new)[self.places[k]], form) for k, form in forms.items())
-        return new if all(kept) else point
+    def near_origin(self, points: Array) -> Array:
+        """The points, with the rescaled parameters drawn in to where the predictions respond."""
+        near = np.where(self._rescaled, np.tanh(points), points)
+        return self.in_order(near.clip(self.low, self.high))
+
+    def in_order(self, points: Array) -> Array:
+        """The points with each pair swapped that breaks one of the `orders`, until none does."""
+        if not len(self.orders):
+            return points
+        values = np.array(self.coordinates.values(points))
+        pairs = self.free.searchsorted(self.orders[:, :2])
+        for _ in pairs:
+            for pair in pairs:
+                values[:, pair] = np.sort(values[:, pair], axis=1)
+        return self.points(values)

@@ -4,21 +4,22 @@ from __future__ import annotations
 
 import math
 from collections.abc import Hashable, Iterable, Mapping, Sequence
-from functools import cached_property, partial
+from functools import cached_property
 from typing import Any, Self, TypeAlias
 
 import numpy as np
 
 from aimaq._support import numbers
-from aimaq._support.errors import AimaqError
+from aimaq._support.errors import AimaqError, ImpossibleEvidenceError, listing
 from aimaq._support.immutable import Immutable, altered
 from aimaq._support.numbers import Array
+from aimaq._support.tolerances import NOISE
 from aimaq.core.model import ProbabilityModel
 from aimaq.data.observed import ObservedTable, as_tables
 from aimaq.fitting.families.family import Family, Jacobian, Predictor
-from aimaq.fitting.families.options import Range, Values
+from aimaq.fitting.search.coordinates import Coordinates
 from aimaq.fitting.search.losses import KullbackLeibler, Loss, Residuals
-from aimaq.fitting.search.parameters import Parameters
+from aimaq.fitting.search.parameters import Restrictions, Parameters
 from aimaq.fitting.search.surface import Evaluation, Surface
 
 Tables: TypeAlias = ObservedTable | Iterable[ObservedTable]
@@ -51,13 +52,11 @@ class Problem(Immutable):
         self,
         family: Family,
         data: Groups | Sequence[ObservedTable],
-        fixed: Values | None = None,
-        shared: Iterable[str] = (),
-        bounds: Mapping[str, Range] | None = None,
+        options: Restrictions | None = None,
     ) -> None:
         self.groups: Groups = data if isinstance(data, dict) else {None: tuple(data)}
         families = {key: family.for_tables(tables) for key, tables in self.groups.items()}
-        self.parameters = Parameters(families, fixed or {}, shared, bounds or {})
+        self.parameters = Parameters(families, options or Restrictions())
         self.loss: Loss = KullbackLeibler(self.tables)
 
     @cached_property
@@ -158,9 +157,33 @@ class Problem(Immutable):
             poor += list(points[np.isfinite(predicted).all(axis=1)])
             tried += len(points)
         if not poor:
-            self.by_model(points[0])
-            raise AimaqError("No values of the parameters that were tried predict every table.")
+            raise self._no_model(points[0])
         return np.array((good or poor)[:count])
+
+    def _no_model(self, point: Array) -> AimaqError:
+        try:
+            self.by_model(point)
+        except AimaqError as error:
+            if not len(point) or isinstance(error, ImpossibleEvidenceError):
+                return error
+            values = self.parameters.complete(point)[self.parameters.free]
+            where = listing(map("{}={:.4g}".format, self.parameters.free_names, values), 8)
+            return AimaqError(
+                f"There is no model at any values of the parameters that were tried. At {where}: "
+                f"{error} Check the formulas, and the bounds of their symbols."
+            )
+        return AimaqError("No values of the parameters that were tried predict every table.")
+
+    def _slack(self, points: Array) -> tuple[Array, Jacobian]:
+        """That of the families' constraints, and then that of the orders among parameters."""
+        parts = [self._side_by_side(self._constraints, points)] if self._constraints else []
+        parts += [self.parameters.order_slack(points)] if len(self.parameters.orders) else []
+        slack = np.hstack([values for values, _ in parts])
+        return slack, lambda rows: np.hstack([jacobian(rows) for _, jacobian in parts])
+
+    def in_coordinates(self, coordinates: Coordinates, rescaled: Array | None = None) -> Self:
+        parameters = self.parameters.in_coordinates(coordinates, rescaled)
+        return self._lend(altered(self, parameters=parameters))
 
     def _side_by_side(
         self, functions: Mapping[Hashable, Predictor], points: Array
@@ -171,12 +194,15 @@ class Problem(Immutable):
         values = np.concatenate([part for part, _ in parts.values()], axis=1)
 
         def jacobian(rows: Array) -> Array:
+            axes = self.parameters.coordinates.axes
             if None in parts and points.shape == full.shape:  # no groups, and nothing fixed
-                return parts[None][1](rows)
+                return parts[None][1](rows) if axes is None else parts[None][1](rows) @ axes
             result, start = np.zeros((len(rows), values.shape[1], points.shape[1])), 0
             for key, (part, its_jacobian) in parts.items():
                 own, columns = self._columns[key]
-                result[:, start : start + part.shape[1], columns] = its_jacobian(rows)[..., own]
+                block = its_jacobian(rows)[..., own]
+                block = block if axes is None else block @ axes[np.ix_(columns, columns)]
+                result[:, start : start + part.shape[1], columns] = block
                 start += part.shape[1]
             return result
 
@@ -187,6 +213,8 @@ class Problem(Immutable):
         weights, weights_jacobian = self._side_by_side(self._predictors, points)
         totals = self.loss.table_totals(weights)
         predicted = numbers.divide(weights, totals)
+        if len(self.parameters.orders):
+            predicted[(self.parameters.order_slack(points)[0] < -NOISE).any(axis=1)] = np.nan
 
         def jacobian(rows: Array) -> Array:
             """The quotient rule, in place, since these are the largest arrays of a fit."""
@@ -228,7 +256,7 @@ class Problem(Immutable):
 
             return loss(predicted, seen), residuals
 
-        slack = partial(self._side_by_side, self._constraints) if self._constraints else None
+        slack = self._slack if self._constraints or len(self.parameters.orders) else None
         return Surface(evaluate, self.parameters.low, self.parameters.high, slack)
 
     def score(self, counts: Array, point: Array) -> float:

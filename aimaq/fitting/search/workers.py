@@ -1,6 +1,5 @@
 """Long work: in other processes, with a progress bar."""
 
-import os
 import sys
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
@@ -24,25 +23,13 @@ def mapper(workers: Workers) -> Iterator[Map]:
     elif workers is None or workers == 1:
         yield map
     else:
-        from concurrent.futures import ProcessPoolExecutor
+        from joblib import Parallel, delayed
 
         if workers != -1:
             check_count(workers, "workers")
-        with ProcessPoolExecutor(os.cpu_count() if workers == -1 else workers) as pool:
-            yield lambda function, items: pool.map(_portable(function), items)
-
-
-def _portable(function: Item) -> Item:
-    import pickle
-
-    try:
-        pickle.dumps(function)
-    except (pickle.PicklingError, AttributeError, TypeError) as error:
-        raise TypeError(
-            f"The family or its tables cannot be sent to other processes ({error}). Define "
-            "classes and functions at the top level of a file, or leave workers= out."
-        ) from None
-    return function
+        # joblib sends a class that was defined in a notebook by value, which plain pickle cannot.
+        with Parallel(workers, return_as="generator", max_nbytes=None) as pool:
+            yield lambda function, items: pool(map(delayed(function), items))
 
 
 def _arrived(result: Result) -> Result:

@@ -9,10 +9,10 @@ import numpy as np
 from aimaq._support.numbers import Array
 from aimaq._support.tolerances import SAME_FLOAT
 from aimaq.fitting.search.problem import Problem
+from aimaq.fitting.search.scaling import RARE
 from aimaq.fitting.search.surface import Surface
 from aimaq.fitting.uncertainty.quantities import Penalty, measured, penalised_fit, scales_at
 
-RARE = 1e-4  # a rarer cell is scaled like this one, so that its rounding cannot pass for a gradient
 RANK_TOLERANCE = 1e-7  # a weaker direction is the error of a central difference
 EDGE_TOLERANCE = 1e-4  # and this is that of a one-sided difference, as at an optimum on a bound
 ASIDE = 0.1  # this share of the way to a random point leaves what is special about an optimum
@@ -47,7 +47,9 @@ def row_space(problem: Problem, points: Array, kept: Array, tolerance: float) ->
     _, singular_values, directions = np.linalg.svd(scaled, full_matrices=False)
     largest = singular_values.max(axis=1, keepdims=True, initial=1)
     ranks = (singular_values > tolerance * largest).sum(axis=1)
-    return np.asarray(directions[ranks.argmax(), : ranks.max()])
+    best = ranks.argmax()
+    unscaled = directions[best, : ranks[best]] / problem.surface().scales(points[best])
+    return np.asarray(np.linalg.qr(unscaled.T)[0].T)
 
 
 def undetermined(problem: Problem, ties: Array, directions: Array, tied_loss: float) -> Array:
@@ -58,23 +60,34 @@ def undetermined(problem: Problem, ties: Array, directions: Array, tied_loss: fl
         directions: the `identified_directions`.
         tied_loss: the highest loss that still counts as equal.
     """
-    optimum = ties[0]
-    # A parameter is identified if its own axis lies within the identified directions.
-    loose = (directions**2).sum(axis=0) < 1 - SAME_FLOAT
+    optimum, coordinates = ties[0], problem.parameters.coordinates
+    loose = structurally_free(problem, directions)
 
     # The optimum may have flat directions of its own, as when a branch is never taken. But the
     # gradient of cos(theta) vanishes at 0 too, and theta is determined. So each is put to the test.
     free = ~_active_bounds(problem.surface(), optimum)
     here = row_space(problem, optimum[None], np.outer(problem.loss.informative, free), WEAK)
-    suspects = np.flatnonzero(free & ~loose & ((here**2).sum(axis=0) < 1 - WEAK))
+    is_flat = ((here @ coordinates.directions.T) ** 2).sum(axis=0) < 1 - WEAK
+    suspects = np.flatnonzero(free & ~loose & is_flat)
     loose[suspects] = can_move(problem, suspects, optimum, tied_loss)
 
     # An equally good point may have other flat directions, as when a mixture loses a part.
-    gaps = abs(ties - optimum) / problem.surface().scales(optimum)
+    gaps = (
+        abs(coordinates.standardised(ties - optimum)) / scales_at(problem, optimum)[: len(optimum)]
+    )
     suspects = np.flatnonzero(~loose & (gaps.max(axis=0) > PROBE))
     farthest = ties[gaps[:, suspects].argmax(axis=0)]
     loose[suspects] = can_move(problem, suspects, optimum, tied_loss, farthest)
     return np.asarray(loose)
+
+
+def structurally_free(problem: Problem, directions: Array) -> Array:
+    """The parameters that no data in these contexts could determine.
+
+    The others grow in a direction that lies within the identified `directions`.
+    """
+    own = problem.parameters.coordinates.directions
+    return np.asarray(((directions @ own.T) ** 2).sum(axis=0) < 1 - SAME_FLOAT)
 
 
 def _active_bounds(surface: Surface, point: Array) -> Array:
@@ -104,7 +117,8 @@ def can_move(
 
     # Most can move by themselves, if at all.
     parameters = problem.parameters
-    alone = np.where(trials[:, None] == np.arange(len(optimum)), targets[:, None], starts)
+    directions = np.vstack([parameters.coordinates.directions, np.zeros(len(optimum))])
+    alone = starts + (targets - before)[:, None] * directions[np.minimum(trials, len(optimum))]
     _, values, losses = measured(problem, alone.clip(parameters.low, parameters.high), trials)
 
     def has_moved() -> Array:

@@ -8,21 +8,32 @@ from aimaq._support.errors import AimaqError
 from aimaq._support.immutable import Immutable
 from aimaq._support.numbers import Array, is_real
 from aimaq._support.tolerances import SAME_FLOAT
-from aimaq.fitting.search.descent import STALL
+from aimaq.fitting.search.descent import PERFECT, STALL
 from aimaq.fitting.search.losses import FLOOR
 from aimaq.fitting.search.multistart import Optimum, descents, leaders, usual_starts
+from aimaq.fitting.search.polish import polish
 from aimaq.fitting.search.problem import Problem
 from aimaq.fitting.uncertainty.identifiability import (
     WEAK,
-    can_move,
     identified_directions,
+    structurally_free,
     undetermined,
 )
-from aimaq.fitting.uncertainty.profile import Profile, intervals
-from aimaq.fitting.uncertainty.quantities import quantities_at
+from aimaq.fitting.uncertainty.profile import CLOSE, Profile, intervals
+from aimaq.fitting.uncertainty.quantities import Penalty, nudged, penalised_fit
 from aimaq.fitting.uncertainty.rivals import SAME_POINT, ends_within, rivals
 
 RIVAL_G2 = 2  # an optimum this near the best is as plausible as a model with one parameter more
+
+NEAR_BOUND = 1e-6  # in standard units
+
+
+TIED_G2 = 1e-3
+TIGHT = 1e-12  # a descent that must end on the very optimum stalls this late
+DISPLACEMENTS = np.array([0.05, 0.3, 1])  # shares of the way to a random point
+AGREE = 1e-3  # square roots of probabilities that differ by less are one prediction
+MAX_TIES = 12
+
 GENERIC_POINTS = 3
 MORE_STARTS = 2  # for intervals, times the usual number
 
@@ -34,6 +45,14 @@ def check_level(level: float) -> None:
         )
 
 
+def agree(values: Array) -> bool:
+    """Whether some equally good models give one number, as far as the fit's precision can tell."""
+    if np.isnan(values).any():
+        return bool(np.isnan(values).all())
+    roots = np.sign(values) * np.sqrt(abs(values))
+    return bool((values == values[0]).all() or np.ptp(roots) <= AGREE * max(abs(roots).max(), 1))
+
+
 class Inference(Immutable):
     """A `problem` with its `optimum`, which lies at `point`."""
 
@@ -43,12 +62,16 @@ class Inference(Immutable):
     @cached_property
     def generic(self) -> Array:
         """A few random points, at which nothing special happens."""
-        return self.problem.draw(np.random.default_rng(0), GENERIC_POINTS)
+        points = self.problem.draw(np.random.default_rng(0), GENERIC_POINTS)
+        near = self.problem.parameters.near_origin(points)
+        return np.where(np.isfinite(self.problem.losses(near))[:, None], near, points)
 
     @cached_property
     def tied_loss(self) -> float:
         """The highest loss that ties with the optimum's, given how precise a descent is."""
-        return self.optimum.loss * (1 + 10 * STALL) + SAME_FLOAT
+        least, loss = self.optimum.loss * (1 + 10 * STALL), self.problem.loss
+        # Among very many answers, even a tiny loss for each is evidence.
+        return min(least + SAME_FLOAT, loss.worse_by(least, TIED_G2) + PERFECT)
 
     @cached_property
     def values(self) -> Array:
@@ -103,29 +126,107 @@ class Inference(Immutable):
             return []
         return rivals(self.problem, self.optimum, limit, self.undetermined, self.generic[0])
 
+    @cached_property
+    def equivalents(self) -> Array:
+        """Some points that fit as well as the optimum, which comes first, and lie apart from it.
+
+        They are the search's own ties, and where descents end after the undetermined parameters
+        have been moved at random. What the data leave open differs among them.
+        """
+        problem, coordinates = self.problem, self.problem.parameters.coordinates
+        if not len(self.point) or np.isinf(self.optimum.loss):
+            return self.point[None]
+        starts = self.ties[1 : MAX_TIES + 1]
+        if self.undetermined.any():
+            ways = coordinates.values(self.generic) - coordinates.values(self.point)
+            moves = np.vstack([share * ways * self.undetermined for share in DISPLACEMENTS])
+            moved = problem.parameters.points(coordinates.values(self.point) + moves)
+            starts = np.vstack([starts, problem.parameters.in_order(moved)])
+        ends = [self.point]
+        for end, loss in (
+            zip(*descents(problem, starts, stall=TIGHT), strict=True) if len(starts) else ()
+        ):
+            if loss > self.tied_loss:
+                end, loss = polish(problem.surface(), end, loss)
+            end = problem.parameters.canonical(end)
+            is_apart = (
+                abs(end - self.point) > SAME_POINT * problem.surface().scales(self.point)
+            ).any()
+            ends += [end] if loss <= self.tied_loss and is_apart else []
+        return np.array(ends)
+
     def determines(self, wider: Problem, cells: Array) -> bool:
         """Whether all the best models agree on some `cells` of a problem with more contexts."""
-        quantities = len(self.point) + cells
-        kept = (wider.loss.shares > 0) | np.isin(np.arange(len(wider.loss.counts)), cells)
-        if len(identified_directions(wider, self.point, self.generic, kept)) > len(self.directions):
-            return False
-        if (np.ptp(quantities_at(wider, self.ties)[:, quantities], axis=0) > SAME_POINT).any():
-            return False
-        return not can_move(wider, quantities, self.point, self.tied_loss).any()
+        return all(map(agree, wider.predictions(self.equivalents)[:, cells].T))
+
+    @cached_property
+    def at_bounds(self) -> Array:
+        """For each free parameter, whether it is on its lower and on its upper bound: two rows."""
+        parameters = self.problem.parameters
+        surface, point = self.problem.surface(), self.point
+        near = NEAR_BOUND * surface.scales(point)
+        found = np.array([point - parameters.box[0] < near, parameters.box[1] - point < near])
+        # A tiny probability is near 0 too. It is on the bound only if it would fit as well there.
+        sides, places = found.nonzero()
+        trials = np.tile(point, (len(places), 1))
+        trials[range(len(places)), places] = np.array([parameters.low, parameters.high])[
+            sides, places
+        ]
+        if len(places):
+            is_on = (
+                self.values[parameters.free[places]]
+                == parameters.limits[sides, parameters.free[places]]
+            )
+            found[sides, places] = is_on | (self.problem.losses(trials) <= self.tied_loss)
+        return found
+
+    @cached_property
+    def binding_orders(self) -> Array:
+        """The rows of the parameters' `orders` whose two parameters are equal."""
+        parameters = self.problem.parameters
+        return np.asarray(
+            parameters.orders[parameters.order_slack(self.point[None])[0][0] < NEAR_BOUND]
+        )
+
+    def reaches_users_bounds(self, level: float) -> Array:
+        """Like `at_bounds`, for the ends of the intervals, and only at the user's own bounds."""
+        parameters = self.problem.parameters
+        found = parameters.is_users[:, parameters.free] & ~self.undetermined & ~self.at_bounds
+        sides, places = found.nonzero()
+        if len(places):
+            profile = self._profile(self.problem, level)
+            targets = np.array([parameters.low, parameters.high])[sides, places]
+            distances = abs(targets - self.point[places])
+            weights = np.sqrt(2 * profile.allowance) / (CLOSE * distances)
+            starts = nudged(self.problem, np.tile(self.point, (len(places), 1)), self.generic[0])
+            fitted = penalised_fit(self.problem, starts, Penalty(places, targets, weights))
+            has_arrived = abs(fitted.values - targets) < CLOSE * distances
+            found[sides, places] = has_arrived & (profile.height(fitted.losses) <= 1)
+        return np.asarray(found)
 
     def parameter_intervals(self, level: float) -> dict[str, tuple[float, float]]:
-        """By profile likelihood, for each parameter that the data determine."""
-        profile = self._profile(self.problem, level)
-        limit = self.tied_loss + profile.allowance
-        places = np.flatnonzero(~self.undetermined)
+        """By profile likelihood, for each parameter that the data limit on at least one side."""
+        parameters, profile = self.problem.parameters, self._profile(self.problem, level)
+        # An estimate that runs to infinity is undetermined, since any large value fits as well.
+        may_run_off = np.isinf(parameters.box).any(axis=0) & ~structurally_free(
+            self.problem, self.directions
+        )
+        places = np.flatnonzero(~self.undetermined | may_run_off)
         if self.problem.redundant:  # one model in another form is no rival
-            inside = np.array([self.point, *(rival.point for rival in self._rivals(limit))])
+            places = np.flatnonzero(~self.undetermined)
+            others = self._rivals(self.tied_loss + profile.allowance)
+            inside = np.array([self.point, *(rival.point for rival in others)])
             ends = intervals(profile, places, inside, extra_starts=inside[:0])
         else:
             ends = self._intervals(profile, places)
-        ends = self._reaching_bounds(places, ends)
-        names = self.problem.parameters.free_names
-        return {names[k]: (low, high) for k, (low, high) in zip(places, ends.tolist(), strict=True)}
+        ends = self._in_own_units(places, ends)
+        limits = parameters.limits[:, parameters.free[places]].T
+        is_one_sided = np.isinf(ends).any(axis=1) & (ends != limits).any(axis=1)
+        kept = ~self.undetermined[places] | is_one_sided
+        names = [parameters.free_names[k] for k in places[kept]]
+        return {
+            name: (low, high) for name, (low, high) in zip(names, ends[kept].tolist(), strict=True)
+        }
 
     def cell_intervals(self, level: float, wider: Problem, cells: Array) -> Array:
         """Likewise for some `cells` of a problem with more contexts, with the shape (cells, 2)."""
@@ -146,16 +247,17 @@ class Inference(Immutable):
         inside = ends_within(self.problem, optimum, self.tied_loss + profile.allowance)
         return intervals(profile, quantities, inside, extra_starts)
 
-    def _reaching_bounds(self, places: Array, ends: Array) -> Array:
+    def _in_own_units(self, places: Array, ends: Array) -> Array:
         """The search stays a margin inside the bounds, which is no part of the answer."""
-        parameters = self.problem.parameters
+        parameters, coordinates = self.problem.parameters, self.problem.parameters.coordinates
+        values = coordinates.origin[places, None] + coordinates.units[places, None] * ends
         widths = ends[:, 1:] - ends[:, :1]
         near = np.minimum(WEAK * widths, SAME_FLOAT * np.maximum(abs(np.nan_to_num(ends)), 1))
         bounds = parameters.limits[:, parameters.free]
         for inner, bound in zip((parameters.low, parameters.high), bounds, strict=True):
             at_bound = (ends > inner[places, None] - near) & (ends < inner[places, None] + near)
-            ends = np.where(at_bound, bound[places, None], ends)
-        return ends
+            values = np.where(at_bound, bound[places, None], values)
+        return np.asarray(values)
 
     @cached_property
     def _explored(self) -> tuple[Optimum, Array]:

@@ -1,7 +1,7 @@
 """The numbers that a fit can be uncertain about, and fits that hold one of them near a value.
 
-A *quantity* is a free parameter or a predicted probability. It is given by its place in one row:
-first all the free parameters, and then all the cells.
+A *quantity* is a free parameter, in its standard units, or a predicted probability. It is given by
+its place in one row: first all the free parameters, and then all the cells.
 """
 
 from functools import partial
@@ -40,12 +40,14 @@ class Fitted(NamedTuple):
 
 def quantities_at(problem: Problem, points: Array) -> Array:
     """Every quantity at each point, with the shape (points, quantities)."""
-    return np.hstack([points, problem.predictions(points)])
+    standardised = problem.parameters.coordinates.standardised(points)
+    return np.hstack([standardised, problem.predictions(points)])
 
 
 def scales_at(problem: Problem, point: Array) -> Array:
     """What counts as a large change in each quantity."""
-    return np.append(problem.surface().scales(point), np.ones(len(problem.loss.counts)))
+    standardised = problem.parameters.coordinates.standardised(point)
+    return np.append(problem.surface().scales(standardised), np.ones(len(problem.loss.counts)))
 
 
 def measured(problem: Problem, points: Array, quantities: Array) -> Fitted:
@@ -79,11 +81,13 @@ def _with_penalty(problem: Problem, penalty: Penalty, points: Array, descents: A
     quantities, targets, weights = penalty.of(descents)
     n_points, n_parameters = points.shape
     predicted, jacobian_of = problem.predict(points)
-    misses = weights * (targets - np.hstack([points, predicted])[range(n_points), quantities])
+    coordinates = problem.parameters.coordinates
+    values = np.hstack([coordinates.standardised(points), predicted])
+    misses = weights * (targets - values[range(n_points), quantities])
 
     def residuals_of(rows: Array) -> Residuals:
         jacobian, own = jacobian_of(rows), quantities[rows]
-        of_parameter = own[:, None] == np.arange(n_parameters)
+        of_parameter = coordinates.directions[np.minimum(own, n_parameters - 1)]
         of_cell = jacobian[range(len(rows)), np.maximum(own - n_parameters, 0)]
         gradient = np.where(own[:, None] < n_parameters, of_parameter, of_cell)
         data = problem.loss.residuals(predicted[rows], jacobian)

@@ -58,7 +58,7 @@ class Slack(NamedTuple):
     sign: int
     limit: float
 
-    def __call__(self, points: Operand) -> Operand:
+    def __call__(self, points: Operand, /) -> Operand:
         return (self.condition.function.of(points) - self.limit) * (
             self.sign / self.condition.scale
         )
@@ -275,7 +275,7 @@ class Region(Objective):
             low[moving],
             high[moving],
             self.rounding(0) / 2,
-            [on_box(slack) for slack in self._slacks],
+            [on_box(slack.__call__) for slack in self._slacks],
             self._multipliers(sign, point) if best > -math.inf else (),
             self._budget(len(moving)),
         )
