@@ -83,7 +83,7 @@ __all__ = [
 
 _PACKAGES = [
     *("belief", "classical", "datasets", "decision", "dynamics"),
-    *("fitting", "formats", "hilbert", "plots", "quantum"),
+    *("fitting", "formats", "hilbert", "judgements", "plots", "quantum"),
 ]
 
 if TYPE_CHECKING:
@@ -93,6 +93,7 @@ if TYPE_CHECKING:
     from aimaq import fitting as fitting
     from aimaq import formats as formats
     from aimaq import hilbert as hilbert
+    from aimaq import judgements as judgements
     from aimaq import plots as plots
 else:  # `aimaq.plots` needs no import of its own, and costs nothing until used
     __getattr__, __dir__ = on_first_use(globals(), {name: f"aimaq.{name}" for name in _PACKAGES})

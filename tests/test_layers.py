@@ -22,7 +22,7 @@ ROWS = [
     ["quantum.numerics"],
     ["quantum.quantities"],
     ["quantum"],
-    ["decision", "hilbert", "dynamics"],
+    ["decision", "hilbert", "dynamics", "judgements"],
     ["fitting.batches"],
     ["fitting.families"],
     ["fitting.search"],

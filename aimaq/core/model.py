@@ -6,7 +6,7 @@ import typing
 from abc import ABC, abstractmethod
 from collections.abc import Mapping, Sequence
 from functools import cached_property
-from typing import TYPE_CHECKING, Any, ClassVar, Generic, Self, cast
+from typing import TYPE_CHECKING, Any, ClassVar, Generic, NoReturn, Self, cast
 
 import numpy as np
 
@@ -65,7 +65,8 @@ class ProbabilityModel(Immutable, Tabular, ABC, Generic[Answer, Distribution]):
     reported. Where order matters, the evidence is asked first, then `observed`, then the query.
 
     Subclass it by giving `representation` and `weights`. A model that cannot list its outcomes
-    gives `answer` and `distribution` as well. The two type parameters are what those return.
+    gives `answer` and `distribution` as well. The two type parameters are what those return. A
+    theory of what people say may give `answer` alone, and be fitted to judgements.
 
     >>> import numpy as np
     >>> class Uniform(ProbabilityModel):
@@ -220,6 +221,8 @@ class ProbabilityModel(Immutable, Tabular, ABC, Generic[Answer, Distribution]):
 
     def __init_subclass__(cls, **options: Any) -> None:
         super().__init_subclass__(**options)
+        if "answer" in vars(cls) and cls.weights is ProbabilityModel.weights:
+            cls.weights = no_weights  # type: ignore[method-assign, assignment]
         for base in cls.__mro__[1:]:
             own = vars(base).get("weights")
             if getattr(own, "__final__", False) and cls.weights is not own:
@@ -232,6 +235,14 @@ class ProbabilityModel(Immutable, Tabular, ABC, Generic[Answer, Distribution]):
     def to_sheet(self) -> Sheet:
         rows = ([v, listing(v.values)] for v in self.representation)
         return Sheet(type(self).__name__, ["Variable", "Values"], rows, len(self.representation))
+
+
+def no_weights(model: ProbabilityModel[Any, Any], *_: object) -> NoReturn:
+    """The `weights` of a model that only gives answers."""
+    raise AimaqError(
+        f"A {type(model).__name__} states probabilities that need not add up to 1, so it has no "
+        "distribution of outcomes. Ask it for prior or posterior, or fit it to Judgements."
+    )
 
 
 def mean(chances: ProbabilityTable, values: ProbabilityTable) -> Number:

@@ -101,6 +101,8 @@ class ProbabilityTable(Immutable, Tabular):
         """A table around a computed array, which needs no check and no copy."""
         table, axes = object.__new__(ProbabilityTable), tuple(variables)
         values = np.asarray(values)
+        if values.ndim != len(axes):  # the cells stand in one row
+            values = values.reshape(shape_of(axes))
         values.setflags(write=False)
         given = tuple([variable for variable in axes if variable in given]) if given else ()
         table.__dict__.update(values=values, variables=axes, given=given, name=name)

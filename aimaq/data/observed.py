@@ -13,12 +13,13 @@ from aimaq._support import numbers
 from aimaq._support.display import Sheet, Tabular, show
 from aimaq._support.errors import AimaqError, check_size, listing
 from aimaq._support.immutable import Immutable
-from aimaq._support.numbers import Array, Expr, Number
+from aimaq._support.numbers import Array, Expr, Number, Seed
 from aimaq._support.numbers.cells import assignment_at, cells_in, describe, shape_of
 from aimaq._support.numbers.validity import improbable
 from aimaq._support.tolerances import PRINTED_ROUNDING
 from aimaq.core.axes import shaped
-from aimaq.core.model import ProbabilityModel
+from aimaq.core.model import ProbabilityModel, no_weights
+from aimaq.core.proposition import Term
 from aimaq.core.query import Label, Query, Terms, Variables, terms_of, variables_of
 from aimaq.core.table import ProbabilityTable
 from aimaq.core.variable import RandomVariable
@@ -30,6 +31,23 @@ if TYPE_CHECKING:
 
 
 Where: TypeAlias = Mapping[str | Expr, Number] | None
+
+
+class Context(NamedTuple):
+    """What a table asks: about some variables, or whether some propositions hold."""
+
+    asked: tuple[Term, ...]
+    given: tuple[Term, ...]
+    observed: tuple[RandomVariable, ...]
+
+    @property
+    def size(self) -> int:
+        """How many cells it has. Those of propositions are "they hold" and "they do not"."""
+        variables = [term for term in self.asked if isinstance(term, RandomVariable)]
+        return cells_in(variables) if variables else 2
+
+    def query(self, model: ProbabilityModel[Any, Any]) -> Query:
+        return Query(model.vocabulary, self.asked, self.given, self.observed)
 
 
 class ContextOutcomes(NamedTuple):
@@ -72,7 +90,7 @@ class ObservedTable(Immutable, Tabular):
         self.variables = variables
         self.given = tuple(terms_of(given))
         self.observed = tuple(variables_of(observed))
-        self._where = _by_name(where)
+        self._where = stimuli_of(where)
         check_bound(self.given)
         what = f"The data for {self.label}"
         array = numbers.as_floats(shaped(values, variables, what, absent=0), what)
@@ -121,9 +139,9 @@ class ObservedTable(Immutable, Tabular):
         given: Terms = (),
         observed: Variables = (),
         where: Where = None,
-        seed: int = 0,
+        seed: Seed = None,
     ) -> Self:
-        """The answers of `n` people who behave as the model says."""
+        """The answers of `n` people who behave as the model says. A `seed` makes them repeat."""
         even = np.full(shape_of(variables), 1 / cells_in(variables))
         design = cls(even, *variables, given=given, observed=observed, where=where, n=n)
         counts = numbers.generator(seed).multinomial(n, design.predicted_by(model).values.ravel())
@@ -140,7 +158,18 @@ class ObservedTable(Immutable, Tabular):
     def label(self) -> str:
         """The context, such as "P(Move given Opponent=defect)"."""
         values = listing(f"{name}={show(value)}" for name, value in self.where.items())
-        return f"{Label(self.variables, self.given)}{f' where {values}' if self.where else ''}"
+        question = Label(self.context.asked, self.given)
+        return f"{question} where {values}" if self.where else str(question)
+
+    @property
+    def context(self) -> Context:
+        """What was asked, whatever the stimuli."""
+        return Context(self.variables, self.given, self.observed)
+
+    @property
+    def question(self) -> Hashable:
+        """It is equal for two tables that ask the same, with the same stimuli."""
+        return self.context, frozenset(self.where.items())
 
     @property
     def counts(self) -> ProbabilityTable:
@@ -153,18 +182,16 @@ class ObservedTable(Immutable, Tabular):
 
     def predicted_by(self, model: ProbabilityModel[Any, Any]) -> ProbabilityTable:
         """What a model expects in this context, with `where` for those symbols that it has."""
-        if self.where:
-            model = model.subs(
-                {s: self.where[s.name] for s in model.free_symbols if s.name in self.where}
-            )
+        model = with_stimuli(model, self.where)
         table = model.posterior_distribution(self.variables, *self.given, observed=self.observed)
-        return ProbabilityTable.unchecked(
-            numbers.as_floats(table.values, "A prediction"), self.variables
-        )
+        chances = numbers.as_floats(table.values, "A prediction")
+        if type(model).weights is no_weights and not math.isclose(chances.sum(), 1):
+            no_weights(model)
+        return ProbabilityTable.unchecked(chances, self.variables)
 
     def query(self, model: ProbabilityModel[Any, Any]) -> Query:
         """What this table asks of a model."""
-        return Query(model.vocabulary, self.variables, self.given, self.observed)
+        return self.context.query(model)
 
     def outcomes(self, model: ProbabilityModel[Any, Any]) -> ContextOutcomes:
         """This context in a model's terms, for a family's `predictor`."""
@@ -179,10 +206,20 @@ class ObservedTable(Immutable, Tabular):
 
 def cells_of(query: Query, grid: Grid) -> Array:
     """A matrix of 0 and 1 that says toward which cell, a column, each outcome of `grid` counts."""
-    cells = math.prod(shape_of(query.axes))
+    cells = cells_in(query.axes) if query.axes else 2
     check_size(cells * math.prod(grid.shape), "Fitting this table", "Use fewer variables.")
-    counted = np.where(grid.mask(query.facts), grid.cells(query.axes), -1)
+    own = grid.cells(query.axes) if query.axes else np.where(grid.mask(query.wanted), 0, 1)
+    counted = np.where(grid.mask(query.facts), own, -1)
     return np.asarray(counted.reshape(-1, 1) == np.arange(cells), float)
+
+
+def with_stimuli(
+    model: ProbabilityModel[Any, Any], where: Mapping[str, Number]
+) -> ProbabilityModel[Any, Any]:
+    """The model with the values of `where` for those symbols that it has."""
+    if not where:
+        return model
+    return model.subs({s: where[s.name] for s in model.free_symbols if s.name in where})
 
 
 def as_tables(tables: ObservedTable | Iterable[ObservedTable]) -> tuple[ObservedTable, ...]:
@@ -209,7 +246,8 @@ def tallies(
     return [(row, (whole and row.sum()) or None) for row in counts.reshape(tables, size)]
 
 
-def _by_name(where: Where) -> dict[str, Number]:
+def stimuli_of(where: Where) -> dict[str, Number]:
+    """The values of a `where=`, checked, by the names of their symbols."""
     if not isinstance(where, Mapping | None):
         raise TypeError(
             f'Found where={where!r}, but expected a dict, such as {{"gain": 2.0}}. '
@@ -226,7 +264,10 @@ def _by_name(where: Where) -> dict[str, Number]:
         if name in values:
             raise AimaqError(f"`where` has two values for {name}. Give one.")
         if not (numbers.is_real(value) and math.isfinite(value)):
-            raise AimaqError(f"`where` has {value!r} for {name}, but expected a finite number.")
+            raise AimaqError(
+                f"`where` has {value!r} for {name}, but expected a finite number for a symbol. A "
+                "label is the value of a RandomVariable, and given= takes those."
+            )
         values[name] = numbers.scalar(value)
     return values
 

@@ -2,6 +2,7 @@
 
 from aimaq.datasets.decisions import oil_wildcatter, prisoners_dilemma
 from aimaq.datasets.gambles import GambleChoices, barkan_gambles
+from aimaq.datasets.judgements import JudgementStudy, weather_judgements
 from aimaq.datasets.networks import burglar_alarm, burglar_alarm_tables, burglary, cancer, sprinkler
 from aimaq.datasets.questions import (
     CategorisationStudy,
@@ -20,6 +21,7 @@ from aimaq.datasets.textbook import dentist, dice, meningitis, weather
 __all__ = [
     "CategorisationStudy",
     "GambleChoices",
+    "JudgementStudy",
     "PrisonersDilemmaStudy",
     "SureThingStudy",
     "barkan_gambles",
@@ -39,4 +41,5 @@ __all__ = [
     "sprinkler",
     "two_stage_gamble",
     "weather",
+    "weather_judgements",
 ]

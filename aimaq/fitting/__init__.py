@@ -1,7 +1,9 @@
 """Maximum-likelihood fits of any family of models to observed tables, and their comparison."""
 
 from aimaq.data.frames import tables_from_frame
+from aimaq.data.judgement import Judgement
 from aimaq.data.observed import ObservedTable
+from aimaq.fitting.comparison.across_people import Comparisons, compare_each
 from aimaq.fitting.comparison.compare import Comparison, compare
 from aimaq.fitting.comparison.contextuality import Contextuality, contextuality
 from aimaq.fitting.comparison.existence import Inequality, JointExistence, joint_exists
@@ -12,15 +14,17 @@ from aimaq.fitting.families.family import Family
 from aimaq.fitting.families.joint import JointFamily
 from aimaq.fitting.families.network import NetworkFamily
 from aimaq.fitting.families.symbolic import SymbolicFamily
-from aimaq.fitting.fitted import GroupFit, Prediction
+from aimaq.fitting.fitted import GroupFit
 from aimaq.fitting.learning.network import learn_network
 from aimaq.fitting.people import Fits, fit_each
+from aimaq.fitting.prediction import Prediction
 from aimaq.fitting.result import FitResult
 from aimaq.fitting.uncertainty.bootstrap import Bootstrap
 
 __all__ = [
     "Bootstrap",
     "Comparison",
+    "Comparisons",
     "Contextuality",
     "Family",
     "FitResult",
@@ -29,12 +33,14 @@ __all__ = [
     "Inequality",
     "JointExistence",
     "JointFamily",
+    "Judgement",
     "LikelihoodRatioTest",
     "NetworkFamily",
     "ObservedTable",
     "Prediction",
     "SymbolicFamily",
     "compare",
+    "compare_each",
     "contextuality",
     "fit",
     "fit_each",

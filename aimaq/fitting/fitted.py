@@ -11,37 +11,16 @@ from aimaq._support.display import Sheet, Tabular
 from aimaq._support.errors import AimaqError, listing
 from aimaq._support.immutable import Immutable
 from aimaq._support.numbers import Array
-from aimaq._support.numbers.cells import shape_of
 from aimaq.core.model import ProbabilityModel
+from aimaq.core.proposition import Proposition
 from aimaq.core.query import Terms, Variables
-from aimaq.core.table import ProbabilityTable
 from aimaq.core.variable import RandomVariable
-from aimaq.data.observed import ObservedTable, as_tables
+from aimaq.data.judgement import JudgedTable, as_data
+from aimaq.data.observed import ObservedTable
 from aimaq.fitting.checked import CheckedModel
+from aimaq.fitting.prediction import Prediction, answers_of, as_cells, blank_table
 from aimaq.fitting.search.problem import Problem, Tables
 from aimaq.fitting.uncertainty.inference import Inference
-
-
-class Prediction(Immutable, Tabular):
-    """The `probabilities` that a fit expects in one context, each between its `low` and `high`.
-
-    The three are tables. The intervals are by profile likelihood, each at the given `level`.
-    """
-
-    def __init__(self, context: ObservedTable, values: Array, ends: Array, level: float) -> None:
-        self.probabilities, self.low, self.high = (
-            ProbabilityTable.unchecked(np.array(column), context.variables)
-            for column in (values, *ends.round(11).clip(0, 1).T)
-        )
-        self.level, self._context = level, context
-
-    def to_sheet(self) -> Sheet:
-        columns = (
-            table.values.ravel().round(4) for table in (self.probabilities, self.low, self.high)
-        )
-        rows = (list(row) for row in zip(_answers(self._context), *columns, strict=True))
-        title = f"{self._context.label}, with {100 * float(self.level):g}% intervals"
-        return Sheet(title, ["Answer", "Predicted", "Low", "High"], rows, len(self.low))
 
 
 class GroupFit(Immutable, Tabular):
@@ -79,25 +58,32 @@ class GroupFit(Immutable, Tabular):
         return dict(zip(self.family.parameter_names, values.tolist(), strict=True))
 
     @property
-    def predicted(self) -> list[ProbabilityTable]:
-        """The model's probabilities for each table."""
+    def predicted(self) -> list[Any]:
+        """The model's probabilities for each table, or its answer for each judgement."""
         ends = np.cumsum([len(table.proportions) for table in self.tables])
-        parts = np.split(self.inference.predicted[self._cells].copy(), ends[:-1])
-        return [
-            ProbabilityTable.unchecked(part, table.variables)
-            for part, table in zip(parts, self.tables, strict=True)
-        ]
+        parts = np.split(self.inference.predicted[self._cells], ends[:-1])
+        return list(map(as_cells, self.tables, parts))
 
     @property
     def n(self) -> float | None:
-        """The number of answers in all the tables, if known."""
+        """The number of judgements, or of answers in all the tables, if that is known."""
+        if self._problem.is_judged:
+            return len(self.tables)
         return sum(table.n or 0 for table in self.tables) or None
 
     @cached_property
-    def kl(self) -> float:
-        """The Kullback-Leibler divergence from the data, in nats per answer."""
+    def sse(self) -> float | None:
+        """The sum of the squared errors of judgements. None for tables."""
+        errors = (self._problem.loss.observed - self.inference.predicted)[self._cells][::2]
+        return float(errors @ errors) if self._problem.is_judged else None
+
+    @cached_property
+    def kl(self) -> float | None:
+        """The Kullback-Leibler divergence from the tables, in nats per answer."""
         from scipy.special import kl_div
 
+        if self._problem.is_judged:
+            return None
         problem, cells = self._problem, self._cells
         terms = kl_div(problem.loss.observed[cells], self.inference.predicted[cells])
         share = problem.loss.counts[cells].sum() / problem.loss.counts.sum()
@@ -106,31 +92,36 @@ class GroupFit(Immutable, Tabular):
     @property
     def g2(self) -> float | None:
         """The likelihood-ratio statistic: 2 sum n log(observed / predicted)."""
-        return None if self.n is None else 2 * self.n * self.kl
+        return None if self.n is None or self.kl is None else 2 * self.n * self.kl
 
     @property
     def log_likelihood(self) -> float | None:
-        """The sum of n log p over the cells, without the multinomial coefficients."""
-        from scipy.special import xlogy
+        """The sum of n log p over the cells, without the multinomial coefficients.
 
-        terms = xlogy(self._problem.loss.counts, self.inference.predicted)[self._cells]
-        return None if self.n is None else float(terms.sum())
+        For judgements, it is that of normal errors, with one fitted variance for all groups.
+        """
+        loss = self._problem.loss
+        own = np.zeros(len(loss.counts))
+        own[self._cells] = loss.counts[self._cells]
+        return loss.log_likelihood(self.inference.predicted, own) if loss.has_n else None
 
     def score(self, tables: Tables) -> float:
-        """The sum of n log p over other `tables`, such as those that were held out.
+        """The `log_likelihood` of other tables or judgements, such as those that were held out.
 
         It refuses a table in a context that the fit does not determine.
         """
-        tables = as_tables(tables)
-        counts = np.concatenate([table.counts.values.ravel() for table in tables])
+        tables, is_judged = as_data(tables), self._problem.is_judged
+        if isinstance(tables[0], JudgedTable) != is_judged:
+            raise AimaqError("A fit to judgements scores judgements, and a fit to tables, tables.")
+        counts = np.hstack(
+            [(t.proportions if is_judged else t.counts).values.ravel() for t in tables]
+        )
         wider, cells = self._widened(tables)
-        fitted = set(map(_question, self.tables))
-        new = [table for table in tables if _question(table) not in fitted]
+        fitted = {table.question for table in self.tables}
+        new = [table for table in tables if table.question not in fitted]
         if new and not self._determines(new):
             first = next((table for table in new if not self._determines([table])), new[0])
-            first.predicted_by(
-                self.unchecked_model
-            )  # it may know more, such as which phases were unseen
+            first.predicted_by(self.unchecked_model)  # it may know more, as of unseen phases
             raise AimaqError(
                 f"The fitted tables do not determine {first.label}, so models that fit equally "
                 "well would score it differently. Fit a table of that context too, or see the "
@@ -142,19 +133,19 @@ class GroupFit(Immutable, Tabular):
 
     def determines(
         self,
-        *variables: RandomVariable,
+        *asked: RandomVariable | Proposition,
         given: Terms = (),
         observed: Variables = (),
         where: Mapping[Any, float] | None = None,
     ) -> bool:
-        """Whether all the models that fit equally well agree on P(`variables` given `given`).
+        """Whether all the models that fit equally well agree on P(`asked` given `given`).
 
         The arguments are those of an `ObservedTable`.
         """
-        context = _context(variables, given, observed, where)
-        if self._problem.with_contexts(self._key, [context]) is None:
+        contexts = self._like_the_data(blank_table(asked, given, observed, where))
+        if self._problem.with_contexts(self._key, contexts) is None:
             return False
-        return self._determines([context])
+        return self._determines(contexts)
 
     def _determines(self, tables: Sequence[ObservedTable]) -> bool:
         """Whether the probabilities of all the answers in these tables are determined."""
@@ -164,24 +155,35 @@ class GroupFit(Immutable, Tabular):
 
     def predict(
         self,
-        *variables: RandomVariable,
+        *asked: RandomVariable | Proposition,
         given: Terms = (),
         observed: Variables = (),
         where: Mapping[Any, float] | None = None,
         level: float = 0.95,
     ) -> Prediction:
-        """P(`variables` given `given`), with an interval for each probability.
+        """P(`asked` given `given`), with an interval for each probability.
 
         An interval holds the values of all the models that the data cannot reject at this `level`,
-        so it stays wide where the data do not determine the prediction. The other arguments are
-        those of an `ObservedTable`.
+        so it stays wide where the data do not determine the prediction. `asked` are variables, or
+        propositions. The other arguments are those of an `ObservedTable`.
         """
-        context = _context(variables, given, observed, where)
-        wider, cells = self._widened([context])
-        values = context.predicted_by(self.unchecked_model).values.ravel()
+        context = blank_table(asked, given, observed, where)
+        contexts = self._like_the_data(context)
+        wider, cells = self._widened(contexts)
+        values = np.hstack([t.predicted_by(self.unchecked_model).values.ravel() for t in contexts])
+        if isinstance(contexts[0], JudgedTable):
+            values, cells = values[::2], cells[::2]
+        ends = self.inference.cell_intervals(level, wider, cells)
         return Prediction(
-            context, values, self.inference.cell_intervals(level, wider, cells), level
+            context, values, ends if self._problem.is_judged else ends.clip(0, 1), level
         )
+
+    def _like_the_data(self, context: ObservedTable) -> list[ObservedTable]:
+        """In a fit to judgements, each cell of a table is a judgement of its own."""
+        if isinstance(context, JudgedTable) or not self._problem.is_judged:
+            return [context]
+        cells = product(*([v.eq(value) for value in v.values] for v in context.variables))
+        return [blank_table(cell, context.given, context.observed, context.where) for cell in cells]
 
     def _widened(self, tables: Sequence[ObservedTable]) -> tuple[Problem, Array]:
         """The problem with more contexts, and the places of their cells."""
@@ -198,41 +200,30 @@ class GroupFit(Immutable, Tabular):
                 table.predicted_by(self.unchecked_model)  # says why there is no such probability
         return wider, np.arange(self._problem.cells[key].stop, wider.cells[key].stop)
 
+    @property
+    def _header(self) -> list[str]:
+        asked = ["Judgement"] if self._problem.is_judged else ["Table", "Answer"]
+        return [*asked, "Observed", "Predicted"]
+
+    @property
+    def _n_rows(self) -> int:
+        return sum(1 if self._problem.is_judged else len(t.proportions) for t in self.tables)
+
     def _rows(self) -> Iterator[list[object]]:
         for table, predicted in zip(self.tables, self.predicted, strict=True):
-            for answer, seen, expected in zip(
-                _answers(table), table.proportions, predicted, strict=True
-            ):
+            if self._problem.is_judged:
+                yield [table.label, round(table.proportions[True], 4), round(predicted, 4)]
+                continue
+            cells = zip(answers_of(table), table.proportions, predicted, strict=True)
+            for answer, seen, expected in cells:
                 yield [table.label, answer, round(seen, 4), round(expected, 4)]
 
+    @property
+    def _misfit(self) -> str:
+        if self.sse is not None:
+            return f"SSE = {self.sse:.5f}"
+        return f"KL = {self.kl:.4g}" if self.g2 is None else f"G2 = {self.g2:.4f}"
+
     def to_sheet(self) -> Sheet:
-        return Sheet(
-            f"Fit of {type(self.family).__name__} to the group {self._key}",
-            ["Table", "Answer", "Observed", "Predicted"],
-            self._rows(),
-            len(self._problem.loss.counts[self._cells]),
-            [f"KL = {self.kl:.4g}" if self.g2 is None else f"G2 = {self.g2:.4f}"],
-        )
-
-
-def _context(
-    variables: tuple[RandomVariable, ...],
-    given: Terms,
-    observed: Variables,
-    where: Mapping[Any, float] | None,
-) -> ObservedTable:
-    if not variables or not all(isinstance(v, RandomVariable) for v in variables):
-        raise TypeError(
-            f"Found {listing(variables)}, but expected the variables to predict, as in "
-            "predict(B, given=A.eq(True))."
-        )
-    ones = np.ones(shape_of(variables))
-    return ObservedTable(ones, *variables, given=given, observed=observed, where=where or {})
-
-
-def _question(table: ObservedTable) -> Hashable:
-    return table.variables, table.given, table.observed, frozenset(table.where.items())
-
-
-def _answers(table: ObservedTable) -> Iterator[str]:
-    return (", ".join(map(str, cell)) for cell in product(*(v.values for v in table.variables)))
+        title = f"Fit of {type(self.family).__name__} to the group {self._key}"
+        return Sheet(title, self._header, self._rows(), self._n_rows, [self._misfit])

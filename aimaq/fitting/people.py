@@ -30,7 +30,7 @@ def fit_each(
     """A separate `fit` for each person. A failure is reported in its row, and loses no other.
 
     Args:
-        people: each person's tables, or groups of tables, by any key.
+        people: each person's tables or judgements, or groups of them, by any key.
         workers: they share out the people. The other arguments are those of `fit`.
 
     >>> from aimaq import RandomVariable
@@ -40,14 +40,28 @@ def fit_each(
     >>> round(fit_each(JointFamily(A), people)["bo"].parameters["P(A=True)"], 4)
     0.6
     """
+    hypothesis = Hypothesis.of(family, bounds, fixed, shared, start)
+    return fit_people(hypothesis, as_people(people), starts, seed, workers)
+
+
+def as_people(people: Mapping[Any, Data]) -> dict[Any, Data]:
+    """Each person's data, in a form that can be read twice and sent to another process."""
     if not isinstance(people, Mapping) or not people:
-        raise TypeError('Expected the tables by person, such as {"ann": tables, "bo": tables}.')
+        raise TypeError('Expected the data by person, such as {"ann": tables, "bo": tables}.')
+    return {key: list(own) if isinstance(own, Iterator) else own for key, own in people.items()}
+
+
+def fit_people(
+    hypothesis: Hypothesis,
+    people: Mapping[Any, Data],
+    starts: int | None,
+    seed: int,
+    workers: Workers,
+) -> "Fits":
     if starts is not None:
         check_count(starts, "starts")
-    attempt = partial(_attempt, Hypothesis.of(family, bounds, fixed, shared, start), starts, seed)
-    # An iterator cannot be sent to another process.
-    data = [list(own) if isinstance(own, Iterator) else own for own in people.values()]
-    outcomes = map_over(attempt, data, "fits", workers)
+    attempt = partial(_attempt, hypothesis, starts, seed)
+    outcomes = map_over(attempt, list(people.values()), "fits", workers)
     if all(isinstance(outcome, str) for outcome in outcomes):
         raise AimaqError(f"Every fit failed. For {next(iter(people))!r}: {outcomes[0]}")
     return Fits(dict(zip(people, outcomes, strict=True)))
@@ -82,6 +96,10 @@ class Fits(Immutable, Tabular, Mapping[Any, FitResult]):
         """Why a fit failed, for each key that has no result."""
         return {key: why for key, why in self._outcomes.items() if isinstance(why, str)}
 
+    @property
+    def _is_judged(self) -> bool:
+        return any(fit.sse is not None for fit in self.values())
+
     def _sheet(self, statistics: Iterable[str]) -> Sheet:
         names = list(dict.fromkeys(name for fit in self.values() for name in fit.parameters))
         header = ["key", *names, *statistics, "undetermined", "alternatives", "error"]
@@ -100,11 +118,12 @@ class Fits(Immutable, Tabular, Mapping[Any, FitResult]):
 
     def to_frame(self) -> Any:
         """A pandas frame with a row for each key: parameters, statistics, doubts and any error."""
-        statistics = ["n", "log_likelihood", "kl", "g2", "df", "p_value", "aic", "bic"]
+        misfit = ["sse", "df"] if self._is_judged else ["kl", "g2", "df", "p_value"]
+        statistics = ["n", "log_likelihood", *misfit, "aic", "bic"]
         return self._sheet(statistics).frame().set_index("key")
 
     def to_sheet(self) -> Sheet:
-        sheet = self._sheet(["g2", "df"])
+        sheet = self._sheet(["sse" if self._is_judged else "g2", "df"])
         table = [["" if cell is None else cell for cell in row] for row in sheet.rows]
         doubts = len(sheet.header) - 3  # these last columns are left out if they say nothing
         shown = [k < doubts or any(column) for k, column in enumerate(zip(*table, strict=True))]

@@ -68,10 +68,14 @@ class FitResult(GroupFit):
         names = self._problem.parameters.names
         return dict(zip(names, self.inference.values.tolist(), strict=True))
 
+    @cached_property
+    def _loss(self) -> float:
+        return float(self._problem.loss(self.inference.predicted[None])[0])
+
     @property
     def n_reached(self) -> int:
         """How many of the starts reached the optimum."""
-        return self.inference.optimum.hits if self.kl < math.inf else 0
+        return self.inference.optimum.hits if self._loss < math.inf else 0
 
     @property
     def n_identifiable(self) -> int:
@@ -112,16 +116,22 @@ class FitResult(GroupFit):
 
     @property
     def aic(self) -> float | None:
-        """G2 + 2 `n_identifiable`. Only its differences on the same tables mean anything."""
+        """G2 + 2 `n_identifiable`. Only its differences on the same data mean anything.
+
+        For judgements, -2 log L stands in place of G2, and their variance is one more parameter.
+        """
         return self._penalised(2)
 
     @property
     def bic(self) -> float | None:
-        """G2 + log(n) `n_identifiable`. Only its differences on the same tables mean anything."""
+        """Like the `aic`, with log(n) in place of 2 as the price of a parameter."""
         return self._penalised(math.log(self.n or 1))
 
     def _penalised(self, price: float) -> float | None:
-        return None if self.g2 is None else self.g2 + price * self.n_identifiable
+        if not self._problem.loss.has_n:
+            return None
+        parameters = self.n_identifiable + self._problem.is_judged
+        return float(self._problem.loss.deviance(self._loss)) + price * parameters
 
     @property
     def p_value(self) -> float | None:
@@ -131,7 +141,7 @@ class FitResult(GroupFit):
         return None if self.g2 is None or not self.df else float(chdtrc(self.df, self.g2))
 
     def score(self, tables: Data) -> float:
-        """The sum of n log p over other `tables`. With groups, give them by group."""
+        """The `log_likelihood` of other data. With groups, give them by group."""
         if not isinstance(tables, Mapping):
             return super().score(tables)
         if unknown := [key for key in tables if key not in self.groups]:
@@ -152,26 +162,31 @@ class FitResult(GroupFit):
     def bootstrap(
         self, resamples: int = 200, seed: int = 0, level: float = 0.95, workers: Workers = 1
     ) -> Bootstrap:
-        """A p-value from refitting to tables that are drawn from the fitted model."""
-        if self.g2 is None:
+        """A p-value from refitting to data that are drawn from the fitted model."""
+        if self.n is None:
             raise AimaqError(
                 "The bootstrap needs to know how many answers to draw. Give each table n=."
             )
-        return Bootstrap(self.inference, self.g2, resamples, seed, level, workers)
+        return Bootstrap(self.inference, resamples, seed, level, workers)
 
     def cautions(self) -> list[str]:
         """What a reader must know before believing the fit."""
         notes = []
-        if math.isinf(self.kl):
+        if math.isinf(self._loss):
             notes.append("Every model tried gives probability 0 to an answer that occurred.")
-        elif self.n_reached < 2 <= self.n_starts and self.kl > SAME_FLOAT:
+        elif self.n_reached < 2 <= self.n_starts and self._loss > SAME_FLOAT:
             notes.append(
                 "Only one start reached this optimum, so a better one may exist: raise starts=."
             )
         if self.alternatives:
             notes.append(self._rival(self.alternatives[0]))
         notes += self._on_users_bounds()
-        if not self.df:
+        if self._problem.is_judged:
+            if not self.df:
+                notes.append(
+                    "It has as many parameters as judgements, so a good fit is no evidence."
+                )
+        elif not self.df:
             notes.append(
                 f"It has as many free parameters as the data have free cells ({self.n_cells}), "
                 "so a good fit is no evidence. To test a poor one, use .bootstrap()."
@@ -196,7 +211,8 @@ class FitResult(GroupFit):
         estimates += [
             f"{parameters.names[a]} = {parameters.names[b]}" for a, b, _ in inference.binding_orders
         ]
-        has_intervals = self._problem.loss.has_n and inference.optimum.loss < math.inf
+        has_errors = self.df > 0 or not self._problem.is_judged
+        has_intervals = self._problem.loss.has_n and self._loss < math.inf and has_errors
         ends = listed(inference.reaches_users_bounds(0.95)) if has_intervals else []
         notes = (
             [f"The estimate is on your own bound at {listing(estimates, 8)}."] if estimates else []
@@ -211,6 +227,7 @@ class FitResult(GroupFit):
         name = max(names, key=lambda name: abs(here[name] - there[name]), default=None)
         place = f", with {name} = {there[name]:.4g} for {here[name]:.4g}" if name else ""
         how = "fits as well" if other.g2 is None else f"has G2 = {other.g2:.2f}"
+        how = how if other.sse is None else f"has {other._misfit}"
         return f"Another optimum {how}{place}. The data do not settle which: see .alternatives."
 
     def _rows(self) -> Iterator[list[object]]:
@@ -218,17 +235,18 @@ class FitResult(GroupFit):
             return super()._rows()
         return ([key, *row] for key, group in self.groups.items() for row in group._rows())
 
-    def to_sheet(self) -> Sheet:
-        if self.g2 is None:
-            summary = f"KL = {self.kl:.4g}. Without n there is no G2, p-value, AIC or BIC."
+    def _summary(self) -> str:
+        if self.n is None:
+            return f"{self._misfit}. Without n there is no G2, p-value, AIC or BIC."
+        if self._problem.is_judged:
+            test = f"log L = {self.log_likelihood:.3f}"
         else:
-            p = "no p-value" if self.p_value is None else f"p = {self.p_value:.3g}"
-            summary = (
-                f"G2 = {self.g2:.4f}, df = {self.df}, {p}, AIC = {self.aic:.2f}, BIC = "
-                f"{self.bic:.2f}"
-            )
+            test = "no p-value" if self.p_value is None else f"p = {self.p_value:.3g}"
+        return f"{self._misfit}, df = {self.df}, {test}, AIC = {self.aic:.2f}, BIC = {self.bic:.2f}"
+
+    def to_sheet(self) -> Sheet:
         notes = [
-            summary,
+            self._summary(),
             f"{self.n_parameters} parameters, {self.n_identifiable} identifiable. "
             f"{self.n_reached} of {self.n_starts} starts reached the optimum.",
         ]
@@ -243,8 +261,8 @@ class FitResult(GroupFit):
             )
         return Sheet(
             f"Fit of {type(self.family).__name__}",
-            ["Group"] * bool(self.groups) + ["Table", "Answer", "Observed", "Predicted"],
+            ["Group"] * bool(self.groups) + self._header,
             self._rows(),
-            len(self._problem.loss.counts),
+            self._n_rows,
             notes + self.cautions(),
         )

@@ -74,7 +74,7 @@ def observed_against_predicted(result: GroupFit, ax: Axes | None = None) -> Axes
     """
     cells = _cells(result if isinstance(result, GroupFit) else expect(result, FitResult))
     marks: dict[str, list[Cell]] = {}
-    for name in (lambda cell: cell.table, lambda cell: cell.question, lambda cell: "all tables"):
+    for name in (lambda cell: cell.table, lambda cell: cell.question, lambda cell: "all the data"):
         marks = {}
         for cell in cells:
             marks.setdefault(name(cell), []).append(cell)
@@ -137,11 +137,15 @@ def _cells(result: GroupFit) -> list[Cell]:
     cells = []
     for start, fit in ({f"{key}: ": fit for key, fit in groups.items()} or {"": result}).items():
         for table, predicted in zip(fit.tables, fit.predicted, strict=True):
-            asked = str(Label(table.variables, table.given))
+            asked = str(Label(table.context.asked, table.given))
             stimuli = table.label.removeprefix(asked)
             given = f" given {listing(table.given)}" * bool(table.given)
             after = f" after {listing(table.observed)}" * bool(table.observed)
             question = start + asked + after
+            if fit.sse is not None:
+                name = question + stimuli
+                cells.append(Cell(name, name, question, table.proportions[True], predicted))
+                continue
             answers = product(*([f"{v}={value}" for value in v.values] for v in table.variables))
             for answer, *shares in zip(answers, table.proportions, predicted, strict=True):
                 name = start + listing(answer) + given + after + stimuli

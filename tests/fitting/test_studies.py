@@ -142,7 +142,7 @@ def test_scores_are_sums_of_n_log_p():
     rare = fit(JointFamily(A, B, known=[CPT(A, [1e-14, 1 - 1e-14])]), ObservedTable([5, 5], B))
     assert rare.score(ObservedTable([2, 0], A)) == approx(2 * math.log(1e-14))
     with pytest.raises(TypeError, match="variables to predict"):
-        result.predict(A.eq(True))
+        result.predict("A")
     scaled = fit(coin(p * x), ObservedTable([10, 30], A, where={x: 0.5}), bounds={p: (0, 1)})
     assert scaled.score(ObservedTable([1, 0], A, n=1, where={x: 0.2})) == approx(math.log(0.1))
     assert scaled.predict(A, where={x: 1}).high[True] == approx(

@@ -21,6 +21,7 @@ Number: TypeAlias = Any
 """A float, a Fraction or a sympy expression."""
 Expr: TypeAlias = Any
 """A sympy expression."""
+Seed: TypeAlias = "int | np.random.Generator | None"
 Array: TypeAlias = NDArray[Any]
 
 WHOLE_FLOATS = 2**53  # past this, floats skip whole numbers
@@ -279,8 +280,8 @@ def close(a: Array, b: Array, rows: Sequence[Array] = ()) -> Array:
         return np.asarray(np.frompyfunc(same, 2, 1)(a, b), bool)
 
 
-def generator(seed: int) -> np.random.Generator:
-    """The source of chance for a user's `seed`."""
+def generator(seed: Seed) -> np.random.Generator:
+    """The source of chance for a user's `seed`. None gives a new one each time."""
     if not (seed is None or isinstance(seed, np.random.Generator | np.random.SeedSequence)):
         check_count(seed, "seed", least=0)
     return np.random.default_rng(seed)

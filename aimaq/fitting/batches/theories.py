@@ -5,12 +5,14 @@ from typing import Any
 
 import numpy as np
 
+from aimaq._support import numbers
 from aimaq._support.numbers import Array
 from aimaq._support.numbers.cells import cells_in
 from aimaq._support.numbers.formulas import adds_up_to_one
 from aimaq.classical.full_joint import FullJointDistributionModel
 from aimaq.classical.network import BayesianNetwork
-from aimaq.core.model import ProbabilityModel
+from aimaq.core.model import ProbabilityModel, no_weights
+from aimaq.core.proposition import ConjunctiveProposition
 from aimaq.core.query import Query
 from aimaq.dynamics.model import DynamicalModel
 from aimaq.fitting.batches.batch import Batch, Requirements
@@ -20,6 +22,7 @@ from aimaq.fitting.batches.network import network_batch
 from aimaq.fitting.batches.quantum import quantum_batch
 from aimaq.hilbert.model import HilbertSpaceModel
 from aimaq.hilbert.projection import conjugate
+from aimaq.judgements.model import JudgementModel
 from aimaq.quantum.model import InterferingModel
 
 MAX_OUTCOMES = 2**12  # a network's query with more is left to formulas, which need not list them
@@ -28,6 +31,8 @@ MAX_CHECKED_WORLDS = 2**12  # a larger model of a user's own is checked in the t
 
 def batch_of(model: ProbabilityModel[Any, Any], queries: Sequence[Query]) -> Batch:
     """The model's answers to the `queries`: by its theory's arithmetic, or else by formulas."""
+    if any(_has_own_rule(model, query) for query in queries):
+        return _as_formulas([_stated(model, query) for query in queries])
     if isinstance(model, InterferingModel):
         return quantum_batch(model, queries)
     if isinstance(model, HilbertSpaceModel) and _keeps_weights(model, HilbertSpaceModel):
@@ -36,12 +41,17 @@ def batch_of(model: ProbabilityModel[Any, Any], queries: Sequence[Query]) -> Bat
         return dynamical_batch(model, queries)
     if isinstance(model, BayesianNetwork) and all(map(_can_be_listed, queries)):
         return network_batch(model, queries)
-    cells = [_numerators(model, query) for query in queries]
-    return Batch(cells, list, uses=[[place] for place in range(len(cells))])
+    return _as_formulas([_numerators(model, query) for query in queries])
 
 
 def requirements_of(model: ProbabilityModel[Any, Any], queries: Sequence[Query]) -> Requirements:
     """What the model's theory demands. Of any other model: that no weight is negative."""
+    if isinstance(model, JudgementModel):
+        inner = requirements_of(model.model, ())
+        own = np.array(model.conditions(), object)
+        return inner._replace(nonnegative=[*inner.nonnegative, own])
+    if type(model).weights is no_weights:
+        return Requirements()
     if isinstance(model, InterferingModel):
         return requirements_of(model.classical, ())
     if isinstance(model, HilbertSpaceModel) and _keeps_weights(model, HilbertSpaceModel):
@@ -67,6 +77,37 @@ def _can_be_listed(query: Query) -> bool:
     return cells_in(v for v in query.asked if v not in query.assigned) <= MAX_OUTCOMES
 
 
+def _as_formulas(cells: Sequence[Array]) -> Batch:
+    return Batch(cells, list, uses=[[place] for place in range(len(cells))])
+
+
 def _numerators(model: ProbabilityModel[Any, Any], query: Query) -> Array:
     """Those of P(a and e) / P(e). They are left as they are, since tidying is slow."""
-    return np.asarray(model.outcomes(query).total(query.given, by=query.axes).values).ravel()
+    outcomes = model.outcomes(query)
+    if query.axes:
+        return np.asarray(outcomes.total(query.given, by=query.axes).values).ravel()
+    wanted = ConjunctiveProposition(*query.wanted)
+    return np.array([outcomes.total([*query.given, side]) for side in (wanted, ~wanted)], object)
+
+
+def _has_own_rule(model: ProbabilityModel[Any, Any], query: Query) -> bool:
+    """Whether the answer does not follow from the weights by the rule of the model's theory."""
+    method = model.distribution if query.axes else model.answer
+    return isinstance(model, JudgementModel) or not str(method.__module__).startswith("aimaq.")
+
+
+def _stated(model: ProbabilityModel[Any, Any], query: Query) -> Array:
+    """The cells of a query, as the model itself gives them."""
+    if query.axes and isinstance(model, JudgementModel):
+        no_weights(model)
+    try:
+        if query.axes:
+            return np.ravel(model.distribution(query).values)
+        answer = numbers.to_sympy(model.answer(query))
+    except TypeError as error:
+        error.add_note(
+            f"A fit calls {type(model).__name__} with symbols. Write sympy.Max, sympy.Min and "
+            "sympy.Piecewise for max, min and if, and sympy's functions for those of math."
+        )
+        raise
+    return np.array([answer, 1 - answer], object)

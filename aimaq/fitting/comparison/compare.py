@@ -9,21 +9,22 @@ from typing import TYPE_CHECKING, Any, Literal
 from aimaq._support.display import Sheet, Tabular
 from aimaq._support.errors import AimaqError, listing
 from aimaq._support.immutable import Immutable
+from aimaq.fitting.comparison.hypotheses import blamed_on, hypotheses
 from aimaq.fitting.comparison.validation import deal, held_out
-from aimaq.fitting.estimation import Fittable, Hypothesis
-from aimaq.fitting.families.options import Bounds, Names, Starts, Values, by_name, names_of
-from aimaq.fitting.families.symbolic import SymbolicFamily
+from aimaq.fitting.estimation import Fittable
+from aimaq.fitting.families.options import Bounds, Names, Starts, Values
 from aimaq.fitting.result import FitResult
-from aimaq.fitting.search.problem import Data, Groups, as_groups
+from aimaq.fitting.search.problem import Data, as_groups
 from aimaq.fitting.search.workers import Workers
 
 if TYPE_CHECKING:
     import pandas
 
-_COLUMNS = {  # each statistic's heading and format
+COLUMNS = {  # each statistic's heading and format
     "n_parameters": ("Parameters", ""),
     "n_identifiable": ("Identifiable", ""),
     "df": ("df", ""),
+    "sse": ("SSE", ".5f"),
     "kl": ("KL", ".5f"),
     "g2": ("G2", ".2f"),
     "p_value": ("p", ".3g"),
@@ -41,7 +42,10 @@ class Comparison(Immutable, Tabular, Mapping[str, FitResult]):
         self, results: Mapping[str, FitResult], held_out: Mapping[str, float] | None = None
     ) -> None:
         self._results, self._held_out = dict(results), dict(held_out or {})
-        self._columns = [c for c in _COLUMNS if c != "held_out" or held_out]
+        self._is_judged = any(result.sse is not None for result in results.values())
+        left_out = ["kl", "g2", "p_value"] if self._is_judged else ["sse"]
+        left_out += [] if held_out else ["held_out"]
+        self._columns = [column for column in COLUMNS if column not in left_out]
 
     def __getitem__(self, name: str) -> FitResult:
         return self._results[name]
@@ -54,7 +58,7 @@ class Comparison(Immutable, Tabular, Mapping[str, FitResult]):
 
     @property
     def held_out(self) -> dict[str, float]:
-        """Each family's cross-validated sum of n log p. Higher is better.
+        """Each family's cross-validated log-likelihood. Higher is better.
 
         It is NaN if a fold holds an answer whose prediction the other folds do not determine.
         """
@@ -65,12 +69,12 @@ class Comparison(Immutable, Tabular, Mapping[str, FitResult]):
     def _value(self, name: str, column: str) -> Any:
         return self.held_out[name] if column == "held_out" else getattr(self[name], column)
 
-    def best(self, by: Literal["bic", "aic", "g2", "kl", "held_out"] = "bic") -> str:
+    def best(self, by: Literal["bic", "aic", "g2", "kl", "sse", "held_out"] = "bic") -> str:
         """The name of the family with the lowest such statistic, or the highest "held_out"."""
-        if by not in ("bic", "aic", "g2", "kl", "held_out"):
-            raise AimaqError(
-                f'Found by={by!r}, but expected "bic", "aic", "g2", "kl" or "held_out".'
-            )
+        misfits = ["sse"] if self._is_judged else ["g2", "kl"]
+        if by not in ["bic", "aic", *misfits, "held_out"]:
+            known = ", ".join(f'"{name}"' for name in ["bic", "aic", *misfits])
+            raise AimaqError(f'Found by={by!r}, but expected {known} or "held_out".')
         scores = {name: self._value(name, by) for name in self}
         if None in scores.values():
             raise AimaqError(
@@ -103,7 +107,7 @@ class Comparison(Immutable, Tabular, Mapping[str, FitResult]):
     def _sheet(self, columns: list[str]) -> Sheet:
         def cell(name: str, column: str) -> str:
             value = self._value(name, column)
-            return "-" if value is None or math.isnan(value) else format(value, _COLUMNS[column][1])
+            return "-" if value is None or math.isnan(value) else format(value, COLUMNS[column][1])
 
         rows = ([name, *(cell(name, column) for column in columns)] for name in self)
         subjects: dict[str, list[str]] = {}
@@ -113,7 +117,7 @@ class Comparison(Immutable, Tabular, Mapping[str, FitResult]):
             for caution in result.cautions() + surprise + [_UNSCORED] * math.isnan(score):
                 subjects.setdefault(caution, []).append(str(name))
         notes = [f"{', '.join(names)}: {caution}" for caution, names in subjects.items()]
-        header = ["Family", *(_COLUMNS[column][0] for column in columns)]
+        header = ["Family", *(COLUMNS[column][0] for column in columns)]
         return Sheet("", header, rows, len(self), notes)
 
 
@@ -130,50 +134,23 @@ def compare(
     seed: int = 0,
     workers: Workers = 1,
 ) -> Comparison:
-    """Fit each of the named families to the same tables.
+    """Fit each of the named families to the same tables or judgements.
 
     Args:
         families: each `Family`, or model with symbols, by its name.
         folds: for cross-validation. The answers are dealt at random into this many parts, the
             same for all families, and each part is scored by a fit to the others.
-        bounds, fixed, shared: as for `fit`. Each entry goes to the families that have that
+        bounds, fixed, shared, start: as for `fit`. Each entry goes to the families that have that
             parameter. The other arguments are those of `fit` too.
     """
-    if not isinstance(families, Mapping) or not families:
-        raise TypeError('Expected the families by name, such as {"joint": JointFamily(A, B)}.')
     groups = as_groups(tables)
     every = [table for own in groups.values() for table in own]
     hands = None if folds is None else deal(every, folds, seed)
-    ranges, values, common = by_name(bounds, "bounds"), by_name(fixed, "fixed"), names_of(shared)
-    options = ranges or values or common
-    known = {name: _names(family, groups) if options else [] for name, family in families.items()}
-    anywhere = dict.fromkeys(name for names in known.values() for name in names)
-    if unknown := [name for name in [*ranges, *values, *common] if name not in anywhere]:
-        raise AimaqError(
-            f"No family has a parameter {unknown[0]!r}. These are: {listing(map(repr, anywhere))}."
-        )
     results, scores = {}, {}
-    for name, family in families.items():
-        own = set(known[name])
-        hypothesis = Hypothesis.of(
-            family,
-            {key: pair for key, pair in ranges.items() if key in own},
-            {key: value for key, value in values.items() if key in own},
-            [key for key in common if key in own],
-        )
-        results[name] = hypothesis.fit(groups, starts, seed, workers, shown=True)
-        if hands is not None:
-            scores[name] = held_out(results[name].inference.problem, hands, starts, seed, workers)
+    for name, hypothesis in hypotheses(families, [groups], bounds, fixed, shared, start).items():
+        with blamed_on(name):
+            results[name] = hypothesis.fit(groups, starts, seed, workers, shown=True)
+            if hands is not None:
+                problem = results[name].inference.problem
+                scores[name] = held_out(problem, hands, starts, seed, workers)
     return Comparison(results, scores)
-
-
-def _names(family: Fittable, groups: Groups) -> list[str]:
-    """The names by which an option can refer to the family's parameters."""
-    names, ready = [], Hypothesis.of(family, None, None, ()).family
-    for key, tables in groups.items():
-        if ready is not family and isinstance(ready, SymbolicFamily):  # it has no bounds yet
-            own = ready.symbol_names(tables)
-        else:
-            own = list(ready.for_tables(tables).parameter_names)
-        names += own if key is None else [*own, *(f"{name}[{key}]" for name in own)]
-    return names

@@ -1,45 +1,28 @@
 """A model with symbols as one numeric function of them, for the contexts of some tables."""
 
-import math
 from collections.abc import Iterable, Mapping, Sequence, Set
-from typing import Any, NamedTuple, Self
+from typing import Any, Self
 
 import numpy as np
 
 from aimaq._support import numbers
 from aimaq._support.errors import AimaqError
 from aimaq._support.numbers import Array, Expr
-from aimaq._support.numbers.cells import shape_of
 from aimaq._support.numbers.dual import Dual, Operand
 from aimaq._support.numbers.formulas import Formulas
 from aimaq._support.numbers.substitution import substitute
 from aimaq.core.axes import shaped
 from aimaq.core.model import ProbabilityModel
-from aimaq.core.proposition import Proposition
 from aimaq.core.query import Query
+from aimaq.core.table import ProbabilityTable
 from aimaq.core.variable import RandomVariable
-from aimaq.data.observed import ObservedTable
+from aimaq.data.observed import Context
 from aimaq.fitting.batches.batch import side_by_side
 from aimaq.fitting.batches.theories import batch_of, requirements_of
 from aimaq.fitting.families.options import Range
 from aimaq.fitting.families.ranges import Ranges
 
 ROUNDED_ZERO = 1e-14  # how far below 0 rounding can take 1 - p - q
-
-
-class Context(NamedTuple):
-    """What a table asks. Tables that ask the same share their formulas."""
-
-    variables: tuple[RandomVariable, ...]
-    given: tuple[Proposition, ...]
-    observed: tuple[RandomVariable, ...]
-
-    def query(self, model: ProbabilityModel) -> Query:
-        return Query(model.vocabulary, self.variables, self.given, self.observed)
-
-
-def context_of(table: ObservedTable) -> Context:
-    return Context(table.variables, table.given, table.observed)
 
 
 class CompiledModel:
@@ -82,7 +65,7 @@ class CompiledModel:
         for place, context in enumerate(contexts):
             own = Formulas([arrays[i] for i in batch.uses[place]]) if batch.uses else self._formulas
             self.needs[context] = {symbol.name for symbol in own.symbols}
-            end = self.n_cells + math.prod(shape_of(context.variables))
+            end = self.n_cells + context.size
             self.cells[context], self.n_cells = range(self.n_cells, end), end
 
     def weights(
@@ -124,7 +107,7 @@ def _without_noise(array: Array) -> Array:
 
 
 class _WithValues(ProbabilityModel):
-    """A model of a user's own whose symbols are only in its `weights`, with `values` for them."""
+    """A model of a user's own whose symbols are only in its methods, with `values` for them."""
 
     def __init__(self, model: ProbabilityModel, values: Mapping[Expr, Expr]) -> None:
         self.original, self._values = model, values
@@ -139,6 +122,15 @@ class _WithValues(ProbabilityModel):
         free = [variable for variable in asked if variable not in assigned]
         weights = shaped(self.original.weights(asked, assigned), free, "The weights")
         return _without_noise(substitute(weights, self._values))
+
+    def answer(self, query: Query) -> Any:
+        answer = np.array([numbers.scalar(self.original.answer(query))])
+        return numbers.scalar(_without_noise(substitute(answer, self._values))[0])
+
+    def distribution(self, query: Query) -> ProbabilityTable:
+        table = self.original.distribution(query)
+        values = _without_noise(substitute(table.values, self._values))
+        return ProbabilityTable.unchecked(values, table.variables, given=table.given)
 
     def arrays(self) -> Sequence[Array]:
         return [np.array(list(self._values.values()), object)]

@@ -15,8 +15,9 @@ from aimaq._support.numbers import Array
 from aimaq._support.numbers.dual import Dual, Operand, finite
 from aimaq._support.tolerances import ROUNDING_THRESHOLD
 from aimaq.core.model import ProbabilityModel
-from aimaq.data.observed import ObservedTable
-from aimaq.fitting.families.compiled import ROUNDED_ZERO, CompiledModel, Context, context_of
+from aimaq.data.judgement import JudgedTable
+from aimaq.data.observed import Context, ObservedTable
+from aimaq.fitting.families.compiled import ROUNDED_ZERO, CompiledModel
 from aimaq.fitting.families.family import Family, Jacobian, Predictor, with_jacobian
 from aimaq.fitting.families.options import ANYWHERE, REST, Bounds, as_orders, as_ranges
 
@@ -95,7 +96,7 @@ class SymbolicFamily(Family):
 
     def _in_contexts(self, tables: Sequence[ObservedTable]) -> Self:
         given = frozenset(name for table in tables for name in table.where)
-        return altered(self, _contexts=frozenset(map(context_of, tables)), _given=given)
+        return altered(self, _contexts=frozenset(table.context for table in tables), _given=given)
 
     def symbol_names(self, tables: Sequence[ObservedTable]) -> list[str]:
         """The model's symbols, with those that the tables call for, such as free phases."""
@@ -153,7 +154,7 @@ class SymbolicFamily(Family):
         return partial(study.slack, crossed) if len(crossed) else None
 
     def _study(self, tables: Sequence[ObservedTable]) -> _Study:
-        compiled = self._compiled_for(frozenset(map(context_of, tables)))
+        compiled = self._compiled_for(frozenset(table.context for table in tables))
         return _Study(compiled, self.parameter_names, tables)
 
 
@@ -165,7 +166,7 @@ class _Study:
     ) -> None:
         self.compiled, self._names = compiled, names
         for table in tables:
-            _check_where(table, compiled.needs[context_of(table)], names)
+            _check_where(table, compiled.needs[table.context], names)
         # A table may leave out a symbol that it does not need. Another table's value stands in.
         usual = {name: x for table in tables for name, x in table.where.items()}
         given = sorted({symbol.name for symbol in compiled.symbols} - set(names))
@@ -174,9 +175,11 @@ class _Study:
         for table in tables:
             setting = tuple(float(table.where.get(x, usual.get(x, math.nan))) for x in given)
             first = settings.setdefault(setting, len(settings)) * compiled.n_cells
-            cells += [first + cell for cell in compiled.cells[context_of(table)]]
+            cells += [first + cell for cell in compiled.cells[table.context]]
         self._cells, self._settings = np.array(cells), len(settings)
         self._given = dict(zip(given, np.array(list(settings)).T, strict=True))
+        # A theory may predict a judgement below 0 or above 1. That is a poor fit, but it is one.
+        self._lowest = -np.inf if tables and isinstance(tables[0], JudgedTable) else 0
         self._size = max(compiled.size, 1) * len(settings)
         advice = "Use fewer symbols, or fewer stimuli."
         check_size(self._size * (len(names) + 1), "One point of this fit", advice)
@@ -197,13 +200,14 @@ class _Study:
         inputs = self._inputs(Dual.of_points(points))
         weights = self.compiled.weights(*inputs)
         weights = weights.reshape(len(points), self._settings * weights.shape[1])[:, self._cells]
-        valid = (weights.value >= -ROUNDED_ZERO) & np.isfinite(weights.value)
+        valid = (weights.value >= self._lowest - ROUNDED_ZERO) & np.isfinite(weights.value)
         if (checks := self.compiled.ranges.checks).size:
             slack, gaps = (x.value for x in checks(*inputs))
             holds = (slack.real >= -ROUNDED_ZERO) & (abs(slack.imag) <= ROUNDED_ZERO)
             holds = np.hstack([holds, abs(gaps) <= ROUNDING_THRESHOLD])
             valid = np.hstack([valid, holds.reshape(len(points), self._settings * holds.shape[1])])
-        values = np.where(valid.all(axis=1, keepdims=True), np.maximum(weights.value, 0), np.nan)
+        values = np.maximum(weights.value, self._lowest)
+        values = np.where(valid.all(axis=1, keepdims=True), values, np.nan)
         return Dual(values, finite(weights.derivatives))
 
     def _slack(self, points: Dual) -> Dual:

@@ -1,5 +1,6 @@
 """How far some predictions are from the data. A fit minimises this loss."""
 
+import math
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from functools import cached_property
@@ -7,12 +8,16 @@ from typing import NamedTuple
 
 import numpy as np
 
-from aimaq._support.errors import check_size
+from aimaq._support.errors import AimaqError, check_size
 from aimaq._support.immutable import Immutable
 from aimaq._support.numbers import Array
+from aimaq.data.judgement import JudgedTable
 from aimaq.data.observed import ObservedTable
 
 FLOOR = 1e-13  # a predicted probability is taken as at least this, where it divides
+# In judging a fit's scale, a rarer cell is weighted like this one, lest its rounding count.
+RARE = 1e-4
+LEAST_VARIANCE = 1e-12  # of judgements. Closer fits are all exact, and equally likely
 MAX_ANSWERS = 10**9 - 1  # in one table: numpy's limit for dealing them out
 
 
@@ -86,6 +91,18 @@ class Loss(Immutable, ABC):
         """The same loss to second order."""
 
     @abstractmethod
+    def precision(self, predicted: Array) -> Array:
+        """How much an error in each prediction counts, roughly: 1 over its variance."""
+
+    @abstractmethod
+    def deviance(self, losses: Array | float) -> Array:
+        """-2 log L at these losses, but for a constant."""
+
+    @abstractmethod
+    def p_value(self, g2: float, df: int, n_identifiable: int) -> float:
+        """The chance that `df` needless parameters, of `n_identifiable`, gain so much G2."""
+
+    @abstractmethod
     def worse_by(self, least: float, g2: float) -> float:
         """The loss at which -2 log L is higher by `g2` than at the loss `least`."""
 
@@ -126,6 +143,17 @@ class KullbackLeibler(Loss):
         observed = self.observed if observed is None else observed
         weights = np.sqrt(self.shares / np.maximum(predicted, FLOOR))
         return Residuals(jacobian * weights[..., None], (observed - predicted) * weights)
+
+    def precision(self, predicted: Array) -> Array:
+        return np.asarray(1 / np.maximum(predicted, RARE))
+
+    def deviance(self, losses: Array | float) -> Array:
+        return np.asarray(2 * self.total * losses)
+
+    def p_value(self, g2: float, df: int, n_identifiable: int) -> float:
+        from scipy.special import chdtrc
+
+        return float(chdtrc(df, g2))
 
     def worse_by(self, least: float, g2: float) -> float:
         return least + g2 / (2 * self.total)
@@ -189,3 +217,84 @@ class Hellinger(KullbackLeibler):
         observed = self.observed if observed is None else observed
         roots = np.sqrt(np.maximum(predicted, FLOOR))
         return np.asarray(2 * np.sqrt(self.shares) * (np.sqrt(observed) - roots))
+
+
+class SquaredError(Loss):
+    """For judgements: the mean squared error. It is the fitted variance of their normal errors.
+
+    Each judgement is a table with the count 1, and its value is the first of its two cells.
+    """
+
+    def __init__(self, tables: Sequence[ObservedTable]) -> None:
+        super().__init__(tables)
+        vars(self)["has_n"] = True
+
+    @property
+    def informative(self) -> Array:
+        return np.asarray(self.shares > 0)
+
+    def _errors(self, predicted: Array, observed: Array | None) -> Array:
+        observed = self.observed if observed is None else observed
+        return np.asarray(observed[..., ::2] - predicted[..., ::2])
+
+    def __call__(self, predicted: Array, observed: Array | None = None) -> Array:
+        losses = self._errors(predicted, observed) ** 2 @ self.shares[::2]
+        return np.where(np.isnan(losses), np.inf, losses)
+
+    def residuals(
+        self, predicted: Array, jacobian: Array, observed: Array | None = None
+    ) -> Residuals:
+        weights = np.sqrt(2 * self.shares[::2])
+        errors = self._errors(predicted, observed)
+        return Residuals(jacobian[:, ::2] * weights[:, None], errors * weights)
+
+    def precision(self, predicted: Array) -> Array:
+        return np.ones_like(predicted)
+
+    def deviance(self, losses: Array | float) -> Array:
+        variance = np.maximum(losses, LEAST_VARIANCE)
+        return np.asarray(self.total * (np.log(2 * np.pi * variance) + 1))
+
+    def _residual_df(self, n_identifiable: int) -> int:
+        if (df := round(self.total) - n_identifiable) < 1:
+            raise AimaqError(
+                f"With {n_identifiable} parameters for {self.total:g} judgements, nothing is left "
+                "to tell how large their errors are. Add judgements, or fix some parameters."
+            )
+        return df
+
+    def p_value(self, g2: float, df: int, n_identifiable: int) -> float:
+        """By the F test, which allows for the error of the fitted variance."""
+        from scipy.special import fdtrc
+
+        left = self._residual_df(n_identifiable)
+        return float(fdtrc(df, left, np.expm1(g2 / self.total) * left / df))
+
+    def worse_by(self, least: float, g2: float) -> float:
+        return least + max(least, LEAST_VARIANCE) * math.expm1(g2 / self.total)
+
+    def limit_of_interval(self, least: float, level: float, n_identifiable: int) -> float:
+        """The F test with 1 df must not reject it."""
+        from scipy.special import fdtri
+
+        left = self._residual_df(n_identifiable)
+        return least + max(least, LEAST_VARIANCE) * float(fdtri(1, left, level)) / left
+
+    def resampled(self, predicted: Array, rng: np.random.Generator) -> Array:
+        values = rng.normal(predicted[::2], np.sqrt(self(predicted)))
+        return np.column_stack([values, 1 - values]).ravel()
+
+    def folds(self, count: int, rng: np.random.Generator) -> Array:
+        """Whole judgements are dealt out."""
+        fold = (rng.permutation(len(self.sizes)) % count).repeat(2)
+        return np.asarray(self.counts * (fold == np.arange(count)[:, None]))
+
+    def log_likelihood(self, predicted: Array, counts: Array) -> float:
+        """The logarithm of the normal density, with the variance of our own errors."""
+        variance = max(float(self(predicted)), LEAST_VARIANCE)
+        errors = self._errors(predicted, counts)[counts[::2] + counts[1::2] > 0]
+        return -float((np.log(2 * np.pi * variance) + errors**2 / variance).sum()) / 2
+
+
+def loss_of(tables: Sequence[ObservedTable]) -> Loss:
+    return (SquaredError if isinstance(tables[0], JudgedTable) else KullbackLeibler)(tables)

@@ -15,14 +15,15 @@ from aimaq._support.immutable import Immutable, altered
 from aimaq._support.numbers import Array
 from aimaq._support.tolerances import NOISE
 from aimaq.core.model import ProbabilityModel
-from aimaq.data.observed import ObservedTable, as_tables
+from aimaq.data.judgement import Judgement, as_data
+from aimaq.data.observed import ObservedTable
 from aimaq.fitting.families.family import Family, Jacobian, Predictor
 from aimaq.fitting.search.coordinates import Coordinates
-from aimaq.fitting.search.losses import KullbackLeibler, Loss, Residuals
-from aimaq.fitting.search.parameters import Restrictions, Parameters
+from aimaq.fitting.search.losses import Loss, Residuals, SquaredError, loss_of
+from aimaq.fitting.search.parameters import Parameters, Restrictions
 from aimaq.fitting.search.surface import Evaluation, Surface
 
-Tables: TypeAlias = ObservedTable | Iterable[ObservedTable]
+Tables: TypeAlias = ObservedTable | Judgement | Iterable[ObservedTable] | Iterable[Judgement]
 Data: TypeAlias = Tables | Mapping[Any, Tables]
 Groups: TypeAlias = dict[Hashable, tuple[ObservedTable, ...]]
 
@@ -33,9 +34,9 @@ BATCH_CELLS = 2**20
 def as_groups(data: Data) -> Groups:
     """The tables of each group. Data without groups have the one key None."""
     if not isinstance(data, Mapping):
-        return {None: as_tables(data)}
-    groups = {key: as_tables(tables) for key, tables in data.items()}
-    as_tables([table for tables in groups.values() for table in tables])  # all have n, or none
+        return {None: as_data(data)}
+    groups = {key: as_data(tables) for key, tables in data.items()}
+    as_data([table for tables in groups.values() for table in tables])  # all are of one kind
     if len(groups) > 1 and (None in groups or len(set(map(str, groups))) < len(groups)):
         raise AimaqError("Each group needs a key that prints differently, and is not None.")
     return groups
@@ -57,11 +58,16 @@ class Problem(Immutable):
         self.groups: Groups = data if isinstance(data, dict) else {None: tuple(data)}
         families = {key: family.for_tables(tables) for key, tables in self.groups.items()}
         self.parameters = Parameters(families, options or Restrictions())
-        self.loss: Loss = KullbackLeibler(self.tables)
+        self.loss = loss_of(self.tables)
 
     @cached_property
     def tables(self) -> tuple[ObservedTable, ...]:
         return tuple(table for tables in self.groups.values() for table in tables)
+
+    @property
+    def is_judged(self) -> bool:
+        """Whether the data are judgements, and not counts."""
+        return isinstance(self.loss, SquaredError)
 
     @property
     def redundant(self) -> bool:
@@ -101,6 +107,10 @@ class Problem(Immutable):
     def with_counts(self, counts: Array) -> Self:
         """The same contexts with other answers, such as a resample's. A table may have none."""
         return self._lend(altered(self, loss=altered(self.loss, counts=counts)))
+
+    def with_proportions(self, observed: Array) -> Self:
+        """Likewise, with as many answers in each table as it has now."""
+        return self.with_counts(observed * self.loss.table_totals(self.loss.counts[None])[0])
 
     def of_group(self, key: Hashable) -> Self:
         """One group by itself."""
@@ -262,4 +272,5 @@ class Problem(Immutable):
     def score(self, counts: Array, point: Array) -> float:
         """The log-likelihood of unseen `counts`. What a bound rules out has probability 0."""
         near, exact = self.predictions(np.array([point, self.parameters.on_bounds(point)]))
-        return self.loss.log_likelihood(np.where(exact <= 0, 0, near), counts)
+        predicted = near if self.is_judged else np.where(exact <= 0, 0, near)
+        return self.loss.log_likelihood(predicted, counts)

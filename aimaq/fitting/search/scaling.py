@@ -34,8 +34,6 @@ MOST_ADDED = 0.01
 MOST_GROWTH = 10  # of a response, within one unit
 COLLAPSED = 1e-3  # a response that has fallen to this share is lost
 DEPENDENT = {True: 1e-11, False: 1e-6}  # a smaller share of a column is error: if exact, or if not
-# A rarer cell is weighted like this one, so that its rounding cannot pass for a response.
-RARE = 1e-4
 USUAL_WIDTHS = 0.5, 16  # a range this wide already has the unit 1
 
 
@@ -111,7 +109,7 @@ def _weighted_jacobians(problem: Problem, points: Array) -> Array:
     """With the shape (points, cells, parameters). A column's length is its parameter's response."""
     predicted, jacobian = problem.predict(points)
     with np.errstate(all="ignore"):
-        weights = np.sqrt(problem.loss.shares / np.maximum(predicted, RARE))
+        weights = np.sqrt(problem.loss.shares * problem.loss.precision(predicted))
         weighted = jacobian(np.arange(len(points))) * weights[..., None]
     return np.asarray(np.nan_to_num(weighted, posinf=0, neginf=0))
 
@@ -296,5 +294,5 @@ def _linear_share(problem: Problem, origin: Array, axis: Array, rate: float) -> 
 
 def _change(problem: Problem, here: Array, there: Array) -> Array:
     """The distance between predictions, weighted like `_weighted_jacobians`. 0 if one is NaN."""
-    squares = (there - here) ** 2 / np.maximum(here, RARE) @ problem.loss.shares
+    squares = (there - here) ** 2 * problem.loss.precision(here) @ problem.loss.shares
     return np.asarray(np.nan_to_num(np.sqrt(squares)))

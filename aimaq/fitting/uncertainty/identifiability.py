@@ -8,8 +8,8 @@ import numpy as np
 
 from aimaq._support.numbers import Array
 from aimaq._support.tolerances import SAME_FLOAT
+from aimaq.fitting.search.losses import RARE
 from aimaq.fitting.search.problem import Problem
-from aimaq.fitting.search.scaling import RARE
 from aimaq.fitting.search.surface import Surface
 from aimaq.fitting.uncertainty.quantities import Penalty, measured, penalised_fit, scales_at
 
@@ -41,7 +41,7 @@ def row_space(problem: Problem, points: Array, kept: Array, tolerance: float) ->
         tolerance: a singular value below this share of the largest counts as 0.
     """
     predicted, jacobian_of = problem.predict(points)
-    weights = 1 / np.sqrt(np.maximum(predicted, RARE))  # as in the Fisher information
+    weights = np.sqrt(problem.loss.precision(predicted))  # as in the Fisher information
     jacobians = np.nan_to_num(jacobian_of(np.arange(len(points))) * weights[..., None] * kept)
     scaled = jacobians * problem.surface().scales(points)[:, None]
     _, singular_values, directions = np.linalg.svd(scaled, full_matrices=False)

@@ -86,6 +86,8 @@ class Inference(Immutable):
     def predicted(self) -> Array:
         """Each cell's probability at the optimum."""
         (predicted,) = self.problem.predictions(self.point[None])
+        if self.problem.is_judged and np.isfinite(predicted).all():
+            return np.asarray(predicted)
         # Only the model can tell a tiny probability from the rounding of an impossible answer.
         if np.isnan(predicted).any() or (predicted[self.problem.loss.informative] <= FLOOR).any():
             return self.problem.by_model(self.point)
