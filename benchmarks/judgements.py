@@ -73,7 +73,9 @@ def ours(rows):
 def peer(name, row, starts, rng):
     model, low, high = PEERS[name]
     points = rng.uniform(low, high, (starts, len(low)))
-    return min(2 * least_squares(lambda x: model(x) - row, x, bounds=(low, high)).cost for x in points)
+    return min(
+        2 * least_squares(lambda x: model(x) - row, x, bounds=(low, high)).cost for x in points
+    )
 
 
 def simulated(rng):
@@ -91,7 +93,9 @@ def main(path=None):
     print(results, end="\n\n")
     heading()
     report(f"Three theories for {len(rows)} people, with compilation", our_time, peer_time, 3)
-    print(f"Of {len(gaps)} optima, {(gaps > SAME).sum()} are worse and {(gaps < -SAME).sum()} better.")
+    print(
+        f"Of {len(gaps)} optima, {(gaps > SAME).sum()} are worse and {(gaps < -SAME).sum()} better."
+    )
     print(f"The largest loss is {gaps.max():.2g} in SSE.")
 
 

@@ -152,7 +152,7 @@ class Lazy:
 
 
 def leaves(case):
-    net, world = case.net, sample(case.net, 1)
+    net, world = case.net, sample(case.net, 1, seed=0)
     seen = {v.name: world[v.name][0] for v in net.representation if not net.children(v)}
     title, query = f"{case.name}, {len(seen)} leaves observed", net.representation[0].name
     all_marginals(f"{title}, all marginals", case, [seen], ENGINES[1:2], target=5)

@@ -100,7 +100,7 @@ def network(n, kind):
         return pyagrum.LazyPropagation(cut)
 
     def sampled(sampler):
-        engine = sampler(bn)
+        engine = sampler(bn, seed=0)
         engine.setEvidence({V[-1].name: 0})
         engine.setMaxIter(10_000), engine.setEpsilon(1e-300), engine.setMinEpsilonRate(1e-300)
         engine.makeInference()
@@ -123,7 +123,7 @@ def files(n, kind):
         limid=limid,
         xml=xml,
         structure=structure,
-        df=pandas.DataFrame(sample(net, 1000)),
+        df=pandas.DataFrame(sample(net, 1000, seed=0)),
     )
 
 

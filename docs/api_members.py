@@ -53,14 +53,19 @@ MEMBERS = {
     # aimaq.fitting
     "Bootstrap": f"intervals {TABLE}",
     "Comparison": f"held_out best {TABLE}",
+    "Comparisons": f"wins winners ties totals errors {TABLE}",
+    "Judgement": "where label predicted_by",
+    "JudgementModel": "answer distribution conditions",
+    "JudgementStudy": "judgements",
     "Contextuality": "s_odd delta degree interval",
     "Family": """parameter_names start model bounds starts canonical predictor constraints
-        for_tables rugged redundant parameter_vector""",
-    "FitResult": """groups parameters n_reached n_identifiable n_cells df undetermined alternatives
-        aic bic p_value score intervals bootstrap""",
+        for_tables units rugged redundant parameter_vector""",
+    "FitResult": """groups parameters n_reached n_identifiable n_cells df undetermined at_bounds
+        alternatives aic bic p_value score intervals bootstrap""",
     "Fits": f"errors {TABLE}",
-    "GroupFit": f"""model parameters predicted n kl g2 log_likelihood score determines predict
-        {TABLE}""",
+    "GroupFit": f"""model unchecked_model parameters predicted n sse kl g2 log_likelihood score
+        determines predict {TABLE}""",
+    "LikelihoodRatioTest": "is_bootstrapped",
     "ObservedTable": f"from_frame simulate where label counts predicted_by outcomes {TABLE}",
     # aimaq.hilbert
     "HilbertSpaceModel": "state dimension projectors compatible transition_matrix collapse",
@@ -83,4 +88,4 @@ MEMBERS = {
 RESULTS = """Bootstrap Bounds Combination Comparison DecisionRule DensityMatrix Derivation
     Elimination FitResult Fits FixedAngleModel GroupFit Inequality JointExistence OptimalPolicy
     Prediction QuantumDistribution QuantumExpectation QuantumProbability QuantumState Query
-    Solution"""
+    Solution Comparisons"""

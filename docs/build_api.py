@@ -16,6 +16,7 @@ PACKAGES = [
     ".quantum",
     ".decision",
     ".fitting",
+    ".judgements",
     ".hilbert",
     ".belief",
     ".dynamics",

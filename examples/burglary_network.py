@@ -16,5 +16,5 @@ print(
 )
 
 for sampler in (rejection_sampling, likelihood_weighting, gibbs_sampling):
-    estimate = sampler(net, Burglary, given=calls, samples=200_000)
+    estimate = sampler(net, Burglary, given=calls, samples=200_000, seed=0)
     print(f"{sampler.__name__:21} {estimate[True]:.3f} +- {estimate.standard_error[True]:.3f}")

@@ -237,7 +237,7 @@ class ProbabilityModel(Immutable, Tabular, ABC, Generic[Answer, Distribution]):
         return Sheet(type(self).__name__, ["Variable", "Values"], rows, len(self.representation))
 
 
-def no_weights(model: ProbabilityModel[Any, Any], *_: object) -> NoReturn:
+def no_weights(model: ProbabilityModel[Any, Any], *_: Any, **__: Any) -> NoReturn:
     """The `weights` of a model that only gives answers."""
     raise AimaqError(
         f"A {type(model).__name__} states probabilities that need not add up to 1, so it has no "

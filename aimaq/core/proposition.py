@@ -4,15 +4,17 @@ from __future__ import annotations
 
 import operator
 from abc import ABC, abstractmethod
+from collections import Counter
 from collections.abc import Callable, Collection, Iterable, Mapping
 from functools import cached_property, reduce
 from itertools import product
-from typing import TYPE_CHECKING, Any, ClassVar, NoReturn, TypeAlias
+from typing import TYPE_CHECKING, Any, ClassVar, NoReturn, TypeAlias, TypeVar
 
 import numpy as np
 
-from aimaq._support.display import html_text, shorten
+from aimaq._support.display import MAX_NAME, html_text, shorten
 from aimaq._support.errors import AimaqError, check_size, listing
+from aimaq._support.folding import bottom_up
 from aimaq._support.hints import instead, needed
 from aimaq._support.immutable import Immutable, Value
 from aimaq._support.numbers import Array, is_real
@@ -25,6 +27,9 @@ from aimaq.core.worlds import Grid
 if TYPE_CHECKING:
     from aimaq.core.variable import DerivedVariable, RandomVariable
 
+MAX_PARTS = 64  # beyond this, repeats are dropped, or each step of a recurrence would double them
+
+T = TypeVar("T")
 World: TypeAlias = "Mapping[RandomVariable, Any]"
 
 
@@ -47,7 +52,7 @@ class Term(Immutable, Arithmetic["DerivedVariable"]):
         return DisjunctiveProposition(other, self)
 
     def __xor__(self, other: Term) -> Proposition:
-        return (self | other) & ~(self & other)
+        return ExclusiveProposition(self, other)
 
     def __invert__(self) -> Proposition:
         return NotProposition(self)
@@ -79,7 +84,7 @@ class Term(Immutable, Arithmetic["DerivedVariable"]):
     }
 )
 class Proposition(Term, ABC):
-    """A statement that holds in some possible worlds. Combine them with `&`, `|` and `~`.
+    """A statement that holds in some possible worlds. Combine them with `&`, `|`, `^` and `~`.
 
     Subclass it by giving `scope`, the variables that it is about, and `holds`.
 
@@ -316,13 +321,14 @@ class ComparisonProposition(_Structural):
         if isinstance(right, Term):
             check_variable(right)
         self.variables: tuple[Any, ...] = (left, right) if isinstance(right, Term) else (left,)
-        self.identity = (left, relation, right)
+        self._sides = left, relation, right
+        self.identity = (relation, self.variables, None if isinstance(right, Term) else right)
         self.scope = scope_of(self.variables)
         _ = self._ranks  # refuses what cannot be compared now
 
     @cached_property
     def _ranks(self) -> tuple[Array, Array]:
-        left, _, right = self.identity
+        left, _, right = self._sides
         numeric = left.finite_domain.is_numeric
         if len(self.variables) == 2:
             if numeric and right.finite_domain.is_numeric:
@@ -335,7 +341,7 @@ class ComparisonProposition(_Structural):
         return np.arange(left.size), np.array([left.offset(right)])
 
     def _compare(self, offsets: Callable[[RandomVariable], Any]) -> Any:
-        left, relation, right = self.identity
+        left, relation, right = self._sides
         low, high = self._ranks
         other = offsets(right) if len(self.variables) == 2 else 0
         return self._RELATIONS[relation](low[offsets(left)], high[other])
@@ -347,11 +353,13 @@ class ComparisonProposition(_Structural):
         return np.asarray(self._compare(grid.offsets), bool)
 
     def __repr__(self) -> str:
-        return " ".join(map(str, self.identity))
+        return " ".join(map(str, self._sides))
 
 
-class _Connective(_Structural):
-    """A proposition built from others."""
+class Connective(_Structural):
+    """A proposition built from other `parts`. Each kind says how it `combines` their truths."""
+
+    sign: ClassVar[str]
 
     def __init__(self, *parts: Term) -> None:
         for part in parts:
@@ -359,30 +367,88 @@ class _Connective(_Structural):
             if unbound(part) and not isinstance(self, ConjunctiveProposition):
                 bare = unbound(part)[0]
                 raise TypeError(
-                    f"`|` and `~` need propositions, but {bare} is a bare variable: write "
+                    f"`|`, `^` and `~` need propositions, but {bare} is a bare variable: write "
                     f'{example(bare)}. `|` means "or". For "given", write '
                     "model.posterior(query, evidence)."
                 )
         self.parts: tuple[Any, ...] = self._flattened(parts)
-        self.identity = self.parts
         self.scope = tuple({v: None for part in parts for v in _sources(part)})
+        self._is_nested = any(map(_parts_of, self.parts))
 
     def _flattened(self, parts: tuple[Term, ...]) -> tuple[Any, ...]:
-        # A long chain of & or | stays shallow.
+        """A long chain of one operator stays shallow."""
         nested = (p.parts if type(p) is type(self) else (p,) for p in parts)
-        return tuple(part for group in nested for part in group)
+        flat = tuple(part for group in nested for part in group)
+        return flat if len(flat) <= MAX_PARTS else self._without_repeats(flat)
 
-    def _truths(self, world: World) -> Iterable[bool]:
-        return (_holds(part, world) for part in self.parts if isinstance(part, Proposition))
+    def _without_repeats(self, parts: tuple[Term, ...]) -> tuple[Term, ...]:
+        return tuple({id(part): part for part in parts}.values())
 
-    def _masks(self, grid: Grid) -> Iterable[Array]:
-        return (part.mask(grid) for part in self.parts if isinstance(part, Proposition))
+    @staticmethod
+    @abstractmethod
+    def combines(truths: Iterable[Any]) -> Any:
+        """Its truth, from those of its parts, which are all bools or all arrays of them."""
+
+    def fold(self, of_leaf: Callable[[Any], T], of_node: Callable[[Any, list[T]], T]) -> T:
+        """A result for each simple part, and from those, one for each connective up to this."""
+        if not self._is_nested:
+            return of_node(self, list(map(of_leaf, self.parts)))
+        return bottom_up(
+            self,
+            lambda term: self.parts if term is self else _parts_of(term),
+            lambda term, parts: of_node(term, parts) if parts else of_leaf(term),
+        )
+
+    def _truth(self, of_proposition: Callable[[Proposition], Any]) -> Any:
+        return self.fold(
+            lambda part: of_proposition(part) if isinstance(part, Proposition) else True,
+            lambda connective, truths: connective.combines(truths),
+        )
+
+    def holds(self, world: World) -> bool:
+        return bool(self._truth(lambda part: _holds(part, world)))
+
+    def mask(self, grid: Grid) -> Array:
+        return np.asarray(self._truth(lambda part: part.mask(grid)))
 
     @property
     def operands(self) -> list[str]:
         """The text of each part, with the parentheses that it needs."""
-        compound = ConjunctiveProposition | DisjunctiveProposition
-        return [f"({p})" if isinstance(p, compound) else str(p) for p in self.parts]
+        return list(map(_as_operand, self.parts, map(str, self.parts)))
+
+    def _written(self, texts: list[str]) -> str:
+        return f" {self.sign} ".join(map(_as_operand, self.parts, texts))
+
+    def __repr__(self) -> str:
+        return self.fold(str, lambda node, texts: shorten(node._written(texts), MAX_NAME))
+
+    def __eq__(self, other: object) -> bool:
+        if type(other) is not type(self) or not self._is_nested:
+            return type(other) is type(self) and self.parts == other.parts
+        # Parts that are written alike get one number.
+        numbers: dict[object, int] = {}
+
+        def number(written: object) -> int:
+            return numbers.setdefault(written, len(numbers))
+
+        first, second = (
+            x.fold(number, lambda node, parts: number((type(node), *parts))) for x in (self, other)
+        )
+        return first == second
+
+    def __hash__(self) -> int:
+        return hash(tuple(part.scope if _parts_of(part) else part for part in self.parts))
+
+
+def _parts_of(term: Term) -> tuple[Any, ...]:
+    """Those of a built-in connective. A user's subclass may have a `holds` of its own."""
+    is_built_in = isinstance(term, Connective) and type(term).__module__ == __name__
+    return term.parts if is_built_in else ()  # type: ignore[attr-defined]
+
+
+def _as_operand(part: Term, text: str) -> str:
+    is_infix = isinstance(part, Connective) and not isinstance(part, NotProposition)
+    return f"({text})" if is_infix else text
 
 
 def _sources(term: Term) -> Iterable[RandomVariable]:
@@ -394,8 +460,10 @@ def unbound(term: Term) -> tuple[RandomVariable, ...]:
     return tuple(term.unbound_scope) if isinstance(term, Proposition) else (term,)  # type: ignore[return-value]
 
 
-class ConjunctiveProposition(_Connective):
+class ConjunctiveProposition(Connective):
     """All parts hold: `a & b`. A part may be a bare variable, which stays unbound."""
+
+    sign = "&"
 
     def __init__(self, *parts: Term) -> None:
         super().__init__(*parts)
@@ -405,30 +473,38 @@ class ConjunctiveProposition(_Connective):
     def unbound_scope(self) -> tuple[RandomVariable, ...]:
         return self._unbound
 
-    def holds(self, world: World) -> bool:
-        return all(self._truths(world))
-
-    def mask(self, grid: Grid) -> Array:
-        return np.asarray(reduce(operator.and_, self._masks(grid), True))
-
-    def __repr__(self) -> str:
-        return " & ".join(self.operands)
+    @staticmethod
+    def combines(truths: Iterable[Any]) -> Any:
+        return reduce(operator.and_, truths, True)
 
 
-class DisjunctiveProposition(_Connective):
+class DisjunctiveProposition(Connective):
     """At least one part holds: `a | b`."""
 
-    def holds(self, world: World) -> bool:
-        return any(self._truths(world))
+    sign = "|"
 
-    def mask(self, grid: Grid) -> Array:
-        return np.asarray(reduce(operator.or_, self._masks(grid), False))
-
-    def __repr__(self) -> str:
-        return " | ".join(self.operands)
+    @staticmethod
+    def combines(truths: Iterable[Any]) -> Any:
+        return reduce(operator.or_, truths, False)
 
 
-class NotProposition(_Connective):
+class ExclusiveProposition(Connective):
+    """An odd number of the parts hold: `a ^ b`."""
+
+    sign = "^"
+
+    @staticmethod
+    def combines(truths: Iterable[Any]) -> Any:
+        return reduce(operator.xor, truths, False)
+
+    def _without_repeats(self, parts: tuple[Term, ...]) -> tuple[Term, ...]:
+        """Here repeats cancel in pairs."""
+        times = Counter(map(id, parts))
+        odd = [part for part in super()._without_repeats(parts) if times[id(part)] % 2]
+        return tuple(odd) or (parts[0], parts[0])
+
+
+class NotProposition(Connective):
     """The proposition does not hold: `~a`."""
 
     def __init__(self, proposition: Term) -> None:
@@ -437,11 +513,9 @@ class NotProposition(_Connective):
     def _flattened(self, parts: tuple[Term, ...]) -> tuple[Any, ...]:
         return parts
 
-    def holds(self, world: World) -> bool:
-        return not _holds(self.parts[0], world)
+    @staticmethod
+    def combines(truths: Iterable[Any]) -> Any:
+        return np.logical_not(*truths)
 
-    def mask(self, grid: Grid) -> Array:
-        return np.asarray(np.logical_not(self.parts[0].mask(grid)))
-
-    def __repr__(self) -> str:
-        return f"~({self.parts[0]})"
+    def _written(self, texts: list[str]) -> str:
+        return f"~({texts[0]})"

@@ -42,7 +42,7 @@ def terms_of(
     if isinstance(given, Term) or (vocabulary and type(given) is Likelihood):
         return [given]
     if type(given) not in (tuple, list):
-        if isinstance(given, Mapping):
+        if isinstance(given, Mapping) or type(given).__name__ == "Series":  # a row of a frame
             return [_assignment(key, value, vocabulary) for key, value in given.items()]
         if any_order and isinstance(given, set | frozenset):
             given = sorted(given, key=str)

@@ -9,10 +9,11 @@ from typing import Any, TypeVar
 
 import numpy as np
 
+from aimaq._support.display import MAX_NAME, shorten
 from aimaq._support.display.infix import written
 from aimaq._support.errors import AimaqError
 from aimaq._support.hints import instead, written_as
-from aimaq._support.numbers import Array, read_only
+from aimaq._support.numbers import Array, is_real, read_only
 from aimaq._support.numbers.arithmetic import Linear, are_numbers, calculate
 from aimaq._support.numbers.cells import call_on_all, shape_of
 from aimaq.core.domain import (
@@ -59,7 +60,7 @@ class RandomVariable(Term):
     """A name and a domain, which is Boolean by default.
 
     `eq`, `ne`, `isin`, `where` and `<` give propositions. `map` and `+ - * / // % **` give derived
-    variables. `==` is Python's equality: the same name, and the same values in the same order.
+    variables. Two variables are `==` if they have the same name, and the same values in order.
 
     Args:
         name: what tables and messages call it.
@@ -207,15 +208,25 @@ class RandomVariable(Term):
         return self.map(lambda value: round(value, digits), f"round({self}, {digits or 0})")
 
     def __eq__(self, other: object) -> bool:
+        if not isinstance(other, RandomVariable):
+            return self._refuse_own_value(other)
         return self is other or (
-            isinstance(other, RandomVariable)
-            and self.name == other.name
-            and self.inputs == other.inputs
-            and self.domain == other.domain
+            self.name == other.name and self.inputs == other.inputs and self.domain == other.domain
         )
 
+    def _refuse_own_value(self, other: object) -> bool:
+        """`X == value` would be False, and so silently 0 in a formula. Anything else is unequal."""
+        if isinstance(other, Term) or not isinstance(self.domain, FiniteDomain):
+            return False
+        if other in self.domain or (is_real(other) and other in self.values):
+            raise TypeError(
+                f"`==` and `!=` compare Python objects, so they cannot ask whether {self} is "
+                f"{other!r}. Write {self}.eq({other!r}), or {self}.ne({other!r})."
+            )
+        return False
+
     def __hash__(self) -> int:
-        return hash(self.name)
+        return ~hash(self.name)  # so that a dict never compares it with its own name
 
     def __repr__(self) -> str:
         return self.name
@@ -297,6 +308,8 @@ class DerivedVariable(RandomVariable):
         raise TypeError(f"{self} is derived. Derive it from the again() of its inputs instead.")
 
     def __eq__(self, other: object) -> bool:
+        if not isinstance(other, RandomVariable):
+            return self._refuse_own_value(other)
         return self is other or (
             isinstance(other, DerivedVariable)
             and (type(self), self.name, self.inputs) == (type(other), other.name, other.inputs)
@@ -379,8 +392,13 @@ class RepeatedVariable(RandomVariable):
 
 def operate(left: Any, sign: str, right: Any) -> DerivedVariable:
     """An operation on variables, numbers and propositions, which count as 1 and 0."""
+    if any(isinstance(side, bool | np.bool_) for side in (left, right)):
+        raise TypeError(
+            f"Found a Python bool in `{left} {sign} {right}`, which may come from `==`. For a "
+            "proposition write X.eq(value), and for a number 1 or 0."
+        )
     left, right = [Indicator(x) if isinstance(x, Proposition) else plain(x) for x in (left, right)]
-    name = written(left, sign, right)
+    name = shorten(written(left, sign, right), MAX_NAME)
     if linear := _linear(left, sign).combined(sign, _linear(right, sign)):
         # Python's sum starts from 0, which is not worth showing.
         total = Sum(name.removeprefix("0 + ") if type(left) is Sum else name, linear)

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from aimaq._support.folding import bottom_up
 from aimaq._support.numbers import Array
 from aimaq._support.numbers.cells import shape_of
 
@@ -34,7 +35,16 @@ class Grid:
         if variable in self.variables:
             later = len(self.shape) - 1 - self.variables.index(variable)
             return np.arange(variable.size).reshape((-1,) + (1,) * later)
-        return variable.derive([self.offsets(source) for source in variable.inputs])
+        return bottom_up(variable, self._inputs, self._from_inputs)
+
+    def _has(self, variable: RandomVariable) -> bool:
+        return variable in self.assigned or variable in self.variables
+
+    def _inputs(self, variable: RandomVariable) -> Sequence[RandomVariable]:
+        return () if self._has(variable) else variable.inputs
+
+    def _from_inputs(self, variable: RandomVariable, offsets: list[Array]) -> Array:
+        return self.offsets(variable) if self._has(variable) else variable.derive(offsets)
 
     def mask(self, conditions: Iterable[Proposition]) -> Array:
         """The outcomes in which all `conditions` hold."""
@@ -61,3 +71,6 @@ class Rows(Grid):
 
     def offsets(self, variable: RandomVariable) -> Array:
         return self.columns[variable] if variable in self.columns else super().offsets(variable)
+
+    def _has(self, variable: RandomVariable) -> bool:
+        return variable in self.columns

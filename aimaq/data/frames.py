@@ -9,10 +9,10 @@ import numpy as np
 
 from aimaq._support.errors import AimaqError
 from aimaq._support.numbers import Array, Expr, is_real
+from aimaq._support.numbers.cells import groups_of
 from aimaq._support.tolerances import PRINTED_ROUNDING
 from aimaq.core.query import Terms, Variables, terms_of, variables_of
 from aimaq.core.variable import RandomVariable
-from aimaq.data.grouped import groups_of
 from aimaq.data.observed import ObservedTable, tallies
 from aimaq.data.trials import MISSING, Columns, Trials, as_number
 
@@ -69,7 +69,8 @@ def tables_from_frame(
         where: The symbols, or their names, whose columns give them a value in each table.
         by: A column, or a list of them, such as the participant. The result is then a dict of each
             one's tables, which `fit` takes as groups, and `fit_each` fits one by one.
-        count: The column of counts, or False to insist that each row is one answer.
+        count: The column of counts, or False if each row is one answer. One of the two is needed if
+            a column that the call does not use holds numbers.
         columns: The column of each variable or symbol whose own name it does not bear.
         unknown: The label, in the columns of `given`, of a trial in which the value was not known.
             For an empty cell it is "".

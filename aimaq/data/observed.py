@@ -116,8 +116,8 @@ class ObservedTable(Immutable, Tabular):
 
         Args:
             frame: It has a column, or a level of its index, for each variable that is named.
-            count: The column of counts, if each row is a cell. False insists that each row is
-                one answer, where the frame looks like grouped counts.
+            count: The column of counts, if each row is a cell. False says that each row is
+                one answer. One of the two is needed if another column holds numbers.
             columns: The column of each variable whose own name it does not bear.
             n: How many answered, if `count` holds weights, percentages or proportions.
         """

@@ -15,7 +15,7 @@ from aimaq.core.axes import check_distinct
 from aimaq.core.proposition import Proposition, Term, example, unbound
 from aimaq.core.variable import DerivedVariable, RandomVariable
 from aimaq.core.worlds import Grid
-from aimaq.data.grouped import likely_counts
+from aimaq.data.counts import could_be_counts
 
 if TYPE_CHECKING:
     import pandas
@@ -97,6 +97,8 @@ class Trials(Grid):
         codes, found = self._coded(heading)
         labels = [*found, ""]  # pandas gives an empty cell the code -1
         offsets = np.append(offsets_of_labels(variable, found), STRANGER)
+        if unknown not in (None, ""):  # even if it differs from a value only in its case
+            offsets[[stripped(label) == unknown for label in labels]] = STRANGER
         empty = np.zeros(len(labels), int)
         for code in np.flatnonzero(offsets == STRANGER):
             offsets[code] = MISSING
@@ -142,11 +144,11 @@ class Trials(Grid):
         if not answers:
             raise TypeError("Expected the variables to count. List them after the frame.")
         check_distinct(answers)
-        if not len(self.frame):
+        trials, passed = self._without_empty_rows(answers), []
+        if not len(trials.frame):
             raise AimaqError("The frame has no rows, so its counts add up to 0.")
         if count is None:
-            self._check_single(answers, [*context, *(v for term in given for v in term.scope)])
-        trials, passed = self, []
+            trials._check_single([*answers, *context, *(v for term in given for v in term.scope)])
         for condition in given:
             if isinstance(condition, Proposition):
                 check_bound([condition])
@@ -175,21 +177,35 @@ class Trials(Grid):
             )
         return weights
 
-    def _check_single(self, answers: Sequence[RandomVariable], context: Iterable[Any]) -> None:
-        """Refuse a frame that is shaped like cells with their counts, not like single answers."""
-        asked = self._places(answers)
-        known = [place for place in self._places(context) if place not in asked]
-        columns, index = self._columns, self.frame.index
-        if index.name is None and index.dtype.kind == "i" and not index.is_unique:
-            # Where pandas.concat has stacked frames, the row numbers start again with each.
-            columns = [*columns, (index.to_series().diff() < 0).cumsum().astype("category")]
-        if (place := likely_counts(columns, asked, known)) is not None:
-            name = self.headings[place]
+    def _check_single(self, used: Iterable[Any]) -> None:
+        """Rows count once by default only if no column beside those `used` could hold counts."""
+        places = self._places(used)
+        unused = (k for k in range(len(self.headings)) if k not in places)
+        if names := [self.headings[k] for k in unused if could_be_counts(self._columns[k])]:
+            spellings = listing((f"count={name!r}" for name in names), 8)
             raise AimaqError(
-                f"The frame looks like grouped counts, with the numbers {name!r} beside each "
-                f"answer. Give count={name!r} if each row is a cell with its count, or "
-                "count=False if each row is one answer."
+                f"The frame also has numbers in {listing(map(repr, names))}, which could be "
+                f"counts. If each row is a cell with its count, name that column: {spellings}. "
+                "If each row is one answer, give count=False."
             )
+
+    def _without_empty_rows(self, answers: Sequence[RandomVariable]) -> Trials:
+        """Spreadsheets leave such rows, and they say nothing."""
+        rows = np.arange(len(self.frame))
+        for column in self._columns:
+            cells = column.iloc[rows]
+            is_empty = cells.isna().to_numpy()
+            if cells.dtype.kind == "O" and len(cells):
+                codes, labels = cells.astype(str).factorize()
+                is_empty = is_empty | np.array([not x.strip() for x in labels] + [True])[codes]
+            rows = rows[is_empty]
+        if not len(rows) or any("" in variable.values for variable in answers):
+            return self
+        kept = np.delete(np.arange(len(self.frame)), rows)
+        trials = Trials(self.frame.iloc[kept], self.renamed)
+        for variable in answers if len(kept) else ():
+            _check_not_lost(variable, trials.read(variable, unknown=""))
+        return trials
 
     def _places(self, subjects: Iterable[Any]) -> list[int]:
         places = []

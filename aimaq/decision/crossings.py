@@ -3,38 +3,35 @@
 Between two zeros of a function lies a zero of its derivative (Rolle). Dividing a sum by one of its
 terms and differentiating removes that term. So for sums of exponentials, powers and logarithms,
 times polynomials, the steps end at a polynomial. Its roots are known, and each step back has at
-most one zero between neighbouring points, which bisection finds. Other formulas are sampled.
+most one zero between neighbouring points, which bisection finds.
 
-All of it runs inside `mpmath.workdps(DIGITS)`.
+Any other formula needs a finite range. That is halved until interval arithmetic shows, for each
+part, that the formula or one of its first derivatives has no zero there.
 """
 
 from collections import defaultdict
 from collections.abc import Iterable
-from functools import cached_property
 from itertools import pairwise
 from typing import Any, NamedTuple, TypeAlias
 
-import mpmath  # type: ignore[import-untyped]
 import sympy
 from sympy.solvers.solveset import invert_real
 
 from aimaq._support.errors import AimaqError
 from aimaq._support.numbers import Expr, Number
-from aimaq._support.symbolic.algebra import as_function
 from aimaq._support.tolerances import SAME_EXACT
+from aimaq.decision.precise import DIGITS, INTERVALS, POINTS, Real, X, value_of
 
-DIGITS = 130  # enough for a triple root to be found to SAME_EXACT
 BISECTIONS = 200  # they give 60 digits, well past SAME_EXACT
-BESIDE = 1e-30  # a relative step off a point, which may be a pole. Its inverse stands for infinity.
+BESIDE = 1e-30  # a relative step off a point, which may be a pole
+FAR = 1e300  # as for floats, this stands for infinity, and its inverse for a step off 0
 SIMPLE = 10**12  # no fraction with a smaller denominator matches a root by chance
-MAX_DEGREE = 48  # each step can double the degree, and beyond this sampling is far quicker
-SAMPLES = 2000
+MAX_DEGREE = 48  # each step can double the degree, and beyond this halving is far quicker
+MAX_PARTS = 2000  # of a range that is halved
+ORDERS = 4  # the formula and its first derivatives: enough for a triple root
 
-X = sympy.Dummy("x", real=True)
 RATIOS, _X = sympy.field([X], sympy.QQ)
 
-Real: TypeAlias = Any
-"""One of mpmath's floats."""
 Terms: TypeAlias = dict[tuple[Expr, Expr], Any]
 """A sum of r(x) f(x) l(x), as r by (f, l): r and f' / f are RATIOS, and l is a logarithm or 1."""
 
@@ -47,7 +44,7 @@ class Root(NamedTuple):
 
     def is_below(self, other: "Root") -> bool:
         """Whether it is smaller, and not the same number reached by another route."""
-        return bool(other.at - self.at > SAME_EXACT * min(abs(self.at), abs(other.at), 1 / BESIDE))
+        return bool(other.at - self.at > SAME_EXACT * min(abs(self.at), abs(other.at), FAR))
 
     def exact(self) -> Number:
         """The number as a formula or, if it has no closed form, a float."""
@@ -64,10 +61,10 @@ class Root(NamedTuple):
 
 def middle(low: Root, high: Root) -> Real:
     """A number between the two, at an irrational share, which is no root of a user's formula."""
-    share, a, b = mpmath.euler, low.at, high.at
-    if mpmath.isinf(a):
-        return +share if mpmath.isinf(b) else b - share * (1 + abs(b))
-    return a + share * (1 + abs(a) if mpmath.isinf(b) else b - a)
+    share, a, b = POINTS.euler, low.at, high.at
+    if POINTS.isinf(a):
+        return +share if POINTS.isinf(b) else b - share * (1 + abs(b))
+    return a + share * (1 + abs(a) if POINTS.isinf(b) else b - a)
 
 
 class Curve:
@@ -132,19 +129,18 @@ class _Sum:
         self.formula = formula
         self._terms = _terms_of(formula) if terms is None else terms
 
-    @cached_property
-    def _function(self) -> Any:
-        return as_function([X], self.formula, "mpmath")
-
     def sign(self, at: Real) -> int:
         if self.formula.is_Rational:
             return int(sympy.sign(self.formula))
-        if isinstance(value := self._function(at), mpmath.mpc):
+        # Terms that cancel take more digits with them, the farther `at` is from 1.
+        with POINTS.extraprec(4 * min(abs(POINTS.mag(at or 1)), 2**11)):
+            value = value_of(self.formula, at)
+        if isinstance(value, POINTS.mpc):
             raise AimaqError(
                 f"A table holds a complex number where the symbol is {float(at):.6g}. Give the "
                 "range in which all are real, as between=(low, high)."
             )
-        return int(mpmath.sign(value))
+        return int(POINTS.sign(value))
 
     def zeros(self, low: Real, high: Real) -> list[Real]:
         """Some points, among which are all in the range at which the sign changes."""
@@ -153,16 +149,14 @@ class _Sum:
         if self._terms and set(self._terms) == {(1, 1)}:
             return _roots(self._terms.values())
         turns = self._turns(low, high)
-        around = [at + side * BESIDE * (abs(at) or 1) for at in [*turns, 0] for side in (-1, 1)]
+        around = [_within(POINTS.mpf(at), side) for at in [*turns, 0] for side in (-1, 1)]
         ends = [_within(low, 1), _within(high, -1)]
-        probes = sorted([*ends, *(at for at in around if ends[0] < at < ends[1])])
-        signs = pairwise((at, self.sign(at)) for at in probes)
-        return [self._bisected(a, b, left) for (a, left), (b, right) in signs if left != right]
+        return self._changes(sorted([*ends, *(at for at in around if ends[0] < at < ends[1])]))
 
     def _turns(self, low: Real, high: Real) -> list[Real]:
         """Points between any two of which there is at most one zero."""
         if not self._terms or max(map(_degree, self._terms.values())) > MAX_DEGREE:
-            return _grid(low, high)
+            return self._by_halving(low, high)
         pivot = max(self._terms, key=lambda key: key[1] != 1)  # logarithms go first
         slope: Terms = defaultdict(lambda: RATIOS.zero)
         breaks = list(self._terms.values())
@@ -177,11 +171,58 @@ class _Sum:
         formula = sympy.Add(*(ratio.as_expr() * f * log for (f, log), ratio in slope.items()))
         return [*_roots(breaks), *_Sum(formula, slope).zeros(low, high)]
 
+    def _by_halving(self, low: Real, high: Real) -> list[Real]:
+        """The same, where Rolle's steps would never end."""
+        if POINTS.isinf(high - low):
+            raise AimaqError(
+                "These formulas can only be searched piece by piece, which needs a finite range. "
+                "Give it as between=(low, high)."
+            )
+        derivatives = [_Sum(self.formula.diff(X, order), {}) for order in range(ORDERS)]
+        ends = [low, POINTS.mpf(0), high] if low < 0 < high else [low, high]
+        parts, turns = [(_within(a, 1), _within(b, -1)) for a, b in pairwise(ends)], []
+        for _ in range(MAX_PARTS):
+            a, b = parts.pop()
+            signed = (k for k, derivative in enumerate(derivatives) if derivative._has_sign(a, b))
+            if (order := next(signed, None)) is None:
+                # Near 0 it is the number of digits that has to be halved.
+                is_wide = max(abs(a), abs(b)) > 8 * min(abs(a), abs(b))
+                half = POINTS.sign(a) * POINTS.sqrt(a * b) if is_wide else middle(Root(a), Root(b))
+                parts += [(a, half), (half, b)]
+                continue
+            # Each lower derivative is monotone between the zeros of the one above it.
+            points = [a, b]
+            for derivative in reversed(derivatives[1:order]):
+                points = sorted([*points, *derivative._changes(points)])
+            turns += points
+            if not parts:
+                return turns
+        raise AimaqError(
+            f"Near {float(a):.6g} the formulas swing or cancel too much to be sure of every "
+            "threshold. Give a narrower range as between=(low, high), or simplify them."
+        )
+
+    def _has_sign(self, a: Real, b: Real) -> bool:
+        """Whether it is shown to be finite and not 0 from a to b."""
+        try:
+            limits = value_of(self.formula, INTERVALS.mpf([a, b]), INTERVALS)
+            low, high = POINTS.mpf(limits.a), POINTS.mpf(limits.b)
+        except AimaqError:
+            raise
+        except (ArithmeticError, TypeError, ValueError):  # the limits reach outside a domain
+            return False
+        return bool(POINTS.isfinite(high - low) and (low > 0 or high < 0))
+
+    def _changes(self, points: list[Real]) -> list[Real]:
+        """A zero between each two neighbouring points at which the signs differ."""
+        signs = pairwise((at, self.sign(at)) for at in points)
+        return [self._bisected(a, b, left) for (a, left), (b, right) in signs if left != right]
+
     def _bisected(self, a: Real, b: Real, left: int) -> Real:
         if a <= 0 <= b:
-            return mpmath.mpf(0)
+            return POINTS.mpf(0)
         for _ in range(BISECTIONS):
-            half = mpmath.sign(a) * mpmath.sqrt(a * b)  # the ends may be many powers of ten apart
+            half = POINTS.sign(a) * POINTS.sqrt(a * b)  # the ends may be many powers of ten apart
             try:
                 a, b = (half, b) if self.sign(half) == left else (a, half)
             except ZeroDivisionError:
@@ -190,18 +231,9 @@ class _Sum:
 
 
 def _within(end: Real, inward: int) -> Real:
-    if mpmath.isinf(end):
-        return -inward / mpmath.mpf(BESIDE)
-    return end + inward * mpmath.mpf(BESIDE) * (abs(end) or 1)
-
-
-def _grid(low: Real, high: Real) -> list[Real]:
-    if mpmath.isinf(high - low):
-        raise AimaqError(
-            "These formulas can only be searched point by point, which needs a finite range. Give "
-            "it as between=(low, high)."
-        )
-    return list(mpmath.linspace(low, high, SAMPLES))
+    if POINTS.isinf(end):
+        return -inward * POINTS.mpf(FAR)
+    return end + inward * (BESIDE * abs(end) or 1 / FAR)
 
 
 def _terms_of(formula: Expr) -> Terms:
@@ -251,7 +283,7 @@ def _refined(polynomial: Any, a: Expr, b: Expr) -> Real:
     """The one root between two fractions, to as many digits as bisection gives."""
     while b - a > (width := max(abs(a), abs(b)) / 2**BISECTIONS):
         a, b = polynomial.refine_root(a, b, eps=width, fast=True)
-    return mpmath.mpf(a.p) / a.q
+    return POINTS.mpf(a.p) / a.q
 
 
 def _closed_forms(total: Expr) -> Iterable[Expr]:
@@ -265,7 +297,7 @@ def _closed_forms(total: Expr) -> Iterable[Expr]:
         return [root.xreplace(back) for root in sympy.roots(tame)] if tame.degree() <= 2 else []
     constant, varying = total.as_independent(X, as_Add=True)
     terms = [term for term in (*sympy.Add.make_args(varying), constant) if term != 0]
-    if len(terms) == 2:
+    if len(terms) == 2 and not total.has(sympy.sin, sympy.cos):  # a wave has no one inverse
         inverted, values = invert_real(sympy.powsimp(terms[0] / terms[1]), -1, X)
         if inverted == X and isinstance(values, sympy.FiniteSet):
             return list(values)

@@ -89,10 +89,10 @@ class InfluenceDiagram(ProbabilityModel[Number, ProbabilityTable], Value):
         )
         decisions = listed(decisions, Decision, "Its second argument, such as [Decision(Buy)],")
         utilities = listed(utilities, Utility, "Its third argument")
-        if not decisions or not utilities:
+        if not utilities:
             raise AimaqError(
-                "An InfluenceDiagram needs at least one Decision and one Utility. For the expected "
-                "utility of a lottery alone, write BayesianNetwork(cpts).expectation(X.map(u))."
+                "An InfluenceDiagram needs at least one Utility, or no choice would be better than "
+                "another. Add one, or for chance alone, use a BayesianNetwork."
             )
         nodes = of_one_kind((*cpts, *utilities))
         self.cpts: tuple[CPT, ...] = nodes[: len(cpts)]

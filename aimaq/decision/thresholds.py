@@ -8,27 +8,29 @@ the stretch further, and so on.
 from __future__ import annotations
 
 import math
+import threading
 from bisect import bisect
 from collections.abc import Callable, Iterator, Sequence
 from functools import cache
 from itertools import pairwise
 from typing import Any, NamedTuple
 
-import mpmath  # type: ignore[import-untyped]
 import numpy as np
 import sympy
 from sympy.core.function import AppliedUndef
-from sympy.core.relational import Relational
 
 from aimaq._support import numbers
 from aimaq._support.errors import AimaqError, listing
 from aimaq._support.numbers import Array, Expr, Number
 from aimaq._support.numbers.fractions import with_fractions
+from aimaq._support.symbolic.cases import first_test, with_piecewise
+from aimaq._support.symbolic.identity import UNDONE
 from aimaq._support.tolerances import SAME_FLOAT
-from aimaq.decision.crossings import DIGITS, Curve, Root, X, inside, middle
+from aimaq.decision.crossings import Curve, Root, inside, middle
 from aimaq.decision.induction import DecisionProblem, Payoff
+from aimaq.decision.precise import DIGITS, POINTS, X
 
-KINKED = [sympy.Abs, sympy.Max, sympy.Min, sympy.sign, sympy.Heaviside]
+_ONE_AT_A_TIME = threading.Lock()  # a search raises the precision of POINTS now and then
 
 Range = tuple[Root, Root]
 
@@ -48,7 +50,7 @@ def thresholds(problem: DecisionProblem, symbol: Expr, between: Any) -> list[Num
     arrays = [numbers.each(lambda entry: _exact(entry, symbol), array) for array in arrays]
     if rounded:  # so that what is equal but for rounding is equal
         arrays[:n_tables] = map(numbers.shares, arrays[:n_tables])
-    with mpmath.workdps(DIGITS):
+    with _ONE_AT_A_TIME:
         search = _ThresholdSearch(problem)
         stretches = list(search.over(arrays, *_range_of(symbol, between)))
         if not stretches:
@@ -77,8 +79,7 @@ class _ThresholdSearch:
     def over(self, arrays: Sequence[Array], low: Root, high: Root) -> Iterator[Stretch]:
         """The stretches of the range in which the tables are valid."""
         entries = [entry for array in arrays for entry in array.flat if entry.has(X)]
-        tests = (test for entry in entries for test in entry.atoms(Relational))
-        if (test := next((t for t in tests if not t.has(sympy.Piecewise)), None)) is not None:
+        if (test := first_test(entries)) is not None:
             difference = self._curve(test.lhs - test.rhs)
             for a, b in pairwise([low, *difference.cuts(low, high), high]):
                 branch = {test: test.func(difference.sign(middle(a, b)), 0)}
@@ -145,7 +146,7 @@ def _range_of(symbol: Expr, between: Any) -> Range:
     if low >= high:
         raise AimaqError(f"Found between={between!r}, which the sign of {symbol} rules out.")
     exact = (_exact(end, symbol).evalf(DIGITS) for end in (low, high))
-    a, b = (Root(mpmath.mpf(end if end.is_finite else float(end))) for end in exact)
+    a, b = (Root(POINTS.mpf(end if end.is_finite else float(end))) for end in exact)
     return a, b
 
 
@@ -154,9 +155,10 @@ def _exact(entry: Number, symbol: Expr) -> Expr:
     formula = numbers.to_sympy(entry)
     if unknown := formula.atoms(AppliedUndef):
         raise AimaqError(f"A table holds {listing(unknown)}, but expected known functions.")
+    formula = formula.doit() if formula.has(*UNDONE) else formula
     formula = with_fractions(formula).xreplace({symbol: X})
     formula = formula.rewrite([sympy.sinh, sympy.cosh, sympy.tanh], sympy.exp)
-    return formula.rewrite(KINKED, sympy.Piecewise)
+    return with_piecewise(formula.replace(sympy.tan, lambda x: sympy.sin(x) / sympy.cos(x)))
 
 
 def _replaced(array: Array, parts: dict[Expr, Expr]) -> Array:

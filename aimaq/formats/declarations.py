@@ -51,6 +51,8 @@ class Declarations(Generic[Place]):
         """By name: a Decision, a Utility, or a chance node's family, shape, numbers and place."""
         self.remembered: set[tuple[str, str]] = set()
         """Each decision and parent whose arrow is drawn only for programs that forget."""
+        self.always_recalls = False
+        """Whether the file's program lets decisions remember, even without arrows."""
         self.row_places: dict[str, Callable[[int], Place]] = {}
         """Where each row of a table stands, if rows have lines of their own."""
         self._places: dict[str, Place] = {}
@@ -228,7 +230,9 @@ class Declarations(Generic[Place]):
             raise self._source.file.error(1, "found no decision or utility node. Use read_network.")
         cpts, decisions, utilities = self._cpts(), *map(self._of_kind, ["decision", "utility"])
         drawn = self.at(None, InfluenceDiagram, cpts, decisions, utilities)
-        if not recall and (found := self.at(None, memory.first_reliance, drawn)):
+        if not (recall or self.always_recalls) and (
+            found := self.at(None, memory.first_reliance, drawn)
+        ):
             decision, needed = found
             seen = listing(decision.parents) if decision.parents else "nothing"
             raise self.error(

@@ -46,7 +46,8 @@ def read_influence_diagram(
         format: "xmlbif", "net" or "xdsl". By default the suffix gives it.
         encoding: that of the text.
         recall: let each decision remember the earlier ones and all that they saw, even where the
-            file draws no such arrow and the best policy needs it. Otherwise that is an error.
+            file draws no such arrow and the best policy needs it. Otherwise that is an error,
+            except in GeNIe's own files, whose decisions always remember.
     """
     return _read(path, format, encoding, lambda found: found.diagram(recall))
 

@@ -65,6 +65,14 @@ class Document(Source[Element]):
         """Those of all tags and attributes."""
         self._check_nesting(leaves)
 
+    def in_comments(self, pattern: re.Pattern[bytes]) -> re.Match[bytes] | None:
+        """The first match of some ASCII text inside a comment."""
+        content = self._content.replace(b"\0", b"")  # UTF-16 pads ASCII with zeros
+        for match in pattern.finditer(content):
+            if content.rfind(b"<!--", 0, match.start()) > content.rfind(b"-->", 0, match.start()):
+                return match
+        return None
+
     def _check_before_parsing(self) -> None:
         """Refuse what would take seconds to build into a tree, only to be refused then."""
         what, content = f"Reading {self.file.name}", self._content

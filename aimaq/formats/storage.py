@@ -86,7 +86,7 @@ def _unpacked(content: bytes, module: str, name: str) -> Any:
 def save(lines: Iterable[str], path: FilePath) -> None:
     """Write UTF-8, packed if the suffix says so. An old file stays until the new one is whole."""
     import shutil
-    import tempfile
+    import uuid
 
     target = Path(path).resolve()
     target.parent.stat()  # so that a missing folder is named, and not the draft in it
@@ -96,12 +96,15 @@ def save(lines: Iterable[str], path: FilePath) -> None:
         check_size(len(content), what, "It could not be read back.", MAX_BYTES, "bytes or more")
     if packing := PACKINGS.get(Path(path).suffix.lower()):
         content = importlib.import_module(packing[0]).compress(content)
-    with tempfile.TemporaryDirectory(dir=target.parent, prefix=".aimaq-") as folder:
-        draft = Path(folder, "draft")
-        with draft.open("wb") as file:
+    # The draft stands beside the target, so that it gets that folder's usual permissions.
+    draft = target.with_name(f".aimaq-{uuid.uuid4().hex}")
+    try:
+        with draft.open("xb") as file:
+            if target.exists():
+                shutil.copymode(target, draft)
             file.write(content)
             file.flush()
             os.fsync(file.fileno())
-        if target.exists():
-            shutil.copymode(target, draft)
         draft.replace(target)
+    finally:
+        draft.unlink(missing_ok=True)

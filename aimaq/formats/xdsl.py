@@ -25,7 +25,7 @@ KINDS = {
 }
 
 _LEAVES = {"PARENTS", "PROBABILITIES", "UTILITIES", "RESULTINGSTATES", "PARAMETERS", "WEIGHTS"}
-_BY_AGRUM = re.compile(r"<!-- This network was created by pyAgrum (\d+)\.(\d+)\.(\d+)")
+_BY_AGRUM = re.compile(rb"This network was created by pyAgrum (\d+)\.(\d+)\.(\d+)")
 LAST_CHECKED_AGRUM = (3, 3, 1)
 _NOISE = noise(rb"extensions>(?:.*</extensions>|.*)|property\b[^<>]*+>[^<]*+</property>")
 
@@ -54,7 +54,9 @@ def read(file: File) -> Declarations[Element]:
                 f"{name} is a node of type {node.tag}, but aimaq reads only {listing(KINDS)} and "
                 "mau nodes. In GeNIe, change its type to a general chance node, or discretize it.",
             )
-    agrum = _BY_AGRUM.search(file.head(256))
+    signature = document.in_comments(_BY_AGRUM)
+    agrum = tuple(map(int, signature.groups())) if signature else None
+    found.always_recalls = agrum is None  # GeNIe's decisions forget nothing
     for name, node in nodes:
         family = found.family(node, name, _parents(document, node, agrum))
         if node.tag == "deterministic":
@@ -70,17 +72,17 @@ def read(file: File) -> Declarations[Element]:
     return found
 
 
-def _parents(document: Document, node: Element, agrum: re.Match[str] | None) -> list[str]:
+def _parents(document: Document, node: Element, agrum: tuple[int, ...] | None) -> list[str]:
     """A node's parents, slowest first. Unlike GeNIe, aGrUM lists them fastest first."""
     parents = _words(node, "parents")
     if not agrum or len(parents) < 2:
         return parents
-    if tuple(map(int, agrum.groups())) > LAST_CHECKED_AGRUM:
+    if agrum > LAST_CHECKED_AGRUM:
         raise document.error(
             node,
-            f"pyAgrum {'.'.join(agrum.groups())} wrote this table. Earlier versions order a node's "
-            "parents against GeNIe, and the file does not show whether this one does. Load it in "
-            "that pyAgrum, and save it as .bifxml.",
+            f"pyAgrum {'.'.join(map(str, agrum))} wrote this table. Earlier versions order a "
+            "node's parents against GeNIe, and the file does not show whether this one does. Load "
+            "it in that pyAgrum, and save it as .bifxml.",
         )
     return parents[::-1]
 

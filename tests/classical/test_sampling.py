@@ -64,7 +64,7 @@ def test_a_seed_fixes_the_result(sampler):
 def test_gibbs_is_not_fooled_by_a_trapped_chain(leak):
     copy = CPT(B, [1 - leak, leak, leak, 1 - leak], A)
     net = BayesianNetwork([CPT(A, [0.1, 0.9]), copy, CPT(C, [0.9, 0.1, 0.01, 0.99], B)])
-    estimate = gibbs_sampling(net, A, C.eq(True))
+    estimate = gibbs_sampling(net, A, C.eq(True), seed=0)
     assert abs(estimate[True] - 10 / 11) < 3 * estimate.standard_error[True] < 0.1
 
 
@@ -72,7 +72,7 @@ def test_gibbs_starts_where_the_evidence_is_likely():
     net = BayesianNetwork(
         [CPT(A, [2e-6, 1 - 2e-6]), CPT(B, [1, 0, 0, 1], A), CPT(C, [1, 0, 1e-6, 1 - 1e-6], B)]
     )
-    estimate = gibbs_sampling(net, A, C.eq(True))
+    estimate = gibbs_sampling(net, A, C.eq(True), seed=0)
     assert abs(estimate[True] - 2 / 3) < 3 * estimate.standard_error[True] < 0.1
 
 
@@ -81,31 +81,31 @@ def test_gibbs_refuses_when_its_starts_say_nothing():
     coins = [RandomVariable(f"Coin{i}") for i in range(28)]
     net = BayesianNetwork([CPT(coin, 0.5) for coin in coins])
     with pytest.raises(AimaqError, match="trapped"):
-        gibbs_sampling(net, coins[0], sum(coins).eq(23))
+        gibbs_sampling(net, coins[0], sum(coins).eq(23), seed=0)
 
 
 @pytest.mark.parametrize("sampler", SAMPLERS)
 def test_impossible_and_rare_evidence(sampler):
     net = BayesianNetwork([CPT(A, [1e-12, 1 - 1e-12]), CPT(B, [1, 0, 0, 1], A)])
     with pytest.raises(ImpossibleEvidenceError):
-        sampler(net, A, A.eq(False), B.eq(True))
+        sampler(net, A, A.eq(False), B.eq(True), seed=0)
     if sampler is gibbs_sampling:
-        assert sampler(net, A, B.eq(True))[True] == approx(1)
+        assert sampler(net, A, B.eq(True), seed=0)[True] == approx(1)
     else:
         with pytest.raises(AimaqError, match="too rare"):
-            sampler(net, A, B.eq(True))
+            sampler(net, A, B.eq(True), seed=0)
     with pytest.raises(TooLargeError):
-        sampler(net, A, samples=2**26)
+        sampler(net, A, samples=2**26, seed=0)
     with pytest.raises(AimaqError, match="1 or more"):
-        sampler(net, A, samples=0)
+        sampler(net, A, samples=0, seed=0)
 
 
 def test_prior_samples():
     net = datasets.cancer()
-    columns = sample(net, 20_000)
+    columns = sample(net, 20_000, seed=0)
     assert (columns["Pollution"] == "low").mean() == approx(0.9, abs=0.01)
     assert columns["Smoker"].dtype == bool
-    estimate = prior_sampling(net, net["Smoker"], net["Pollution"], samples=10**6)
+    estimate = prior_sampling(net, net["Smoker"], net["Pollution"], samples=10**6, seed=0)
     assert estimate[True, "low"] == approx(0.27, abs=3 * estimate.standard_error[True, "low"])
     assert estimate.standard_error[True, "low"] == approx(np.sqrt(0.27 * 0.73 / 10**6), rel=0.05)
 
@@ -166,7 +166,7 @@ def test_a_rare_cause_two_levels_up(prior):
             assert errors(likelihood_weighting(net, A, evidence, seed=seed), exact).max() < 4
     if prior == 1e-5:
         with pytest.raises(AimaqError, match="cannot be trusted"):
-            likelihood_weighting(net, A, evidence)
+            likelihood_weighting(net, A, evidence, seed=0)
 
 
 def test_gibbs_allows_for_a_rare_state_that_no_chain_can_enter():
@@ -195,11 +195,11 @@ def test_every_kind_of_evidence(sampler):
         Likelihood(Smoker + Cancer, [Fraction(1, 2), 1, 0]),
         Smoker.eq(True) | Pollution.eq("low") | Xray.ne(Xray.values[0]),
     ]
-    estimate = sampler(net, [Smoker, Cancer], given=iter(evidence), samples=100_000)
+    estimate = sampler(net, [Smoker, Cancer], given=iter(evidence), samples=100_000, seed=0)
     assert errors(estimate, net.posterior_distribution([Smoker, Cancer], evidence)).max() < 4
     assert estimate.standard_error.values.max() < 0.02
     with pytest.raises(TypeError, match="given"):
-        sampler(net, Smoker.eq(True) | Cancer.eq(True))
+        sampler(net, Smoker.eq(True) | Cancer.eq(True), seed=0)
 
 
 @pytest.mark.parametrize("sampler", SAMPLERS)
@@ -212,8 +212,10 @@ def test_rows_of_zeros_that_cannot_be_reached(sampler):
     )
     for evidence in ({B: True, D: True}, {D: True}):
         exact = net.posterior_distribution(C, evidence)
-        assert errors(sampler(net, C, evidence), exact).max() < 4
-        assert sample(net, 20_000, given=evidence)["C"].mean() == approx(exact[True], abs=0.015)
+        assert errors(sampler(net, C, evidence, seed=0), exact).max() < 4
+        assert sample(net, 20_000, given=evidence, seed=0)["C"].mean() == approx(
+            exact[True], abs=0.015
+        )
 
 
 @pytest.mark.parametrize("sampler", SAMPLERS)
@@ -227,7 +229,7 @@ def test_large_domains(sampler):
             CPT(Z, rng.dirichlet([0.2] * 60, (60, 60)), X, Y),
         ]
     )
-    estimate = sampler(net, Y, Z < 20, samples=3000)
+    estimate = sampler(net, Y, Z < 20, samples=3000, seed=0)
     scores = errors(estimate, net.posterior_distribution(Y, Z < 20))
     assert scores.max() < 4 and estimate.standard_error.values.max() < 0.015
 
@@ -254,22 +256,26 @@ def test_worlds_follow_the_posterior_and_are_independent(seed):
 
 def test_sampled_values_keep_their_kind():
     Big = RandomVariable("Big", [-1, 2**63 + 1])
-    assert set(sample(FullJointDistributionModel.uniform(Big), 50)["Big"]) == set(Big.values)
+    assert set(sample(FullJointDistributionModel.uniform(Big), 50, seed=0)["Big"]) == set(
+        Big.values
+    )
     with pytest.raises(ImpossibleEvidenceError):
-        sample(BayesianNetwork([CPT(A, 1), CPT(B, [1, 0, 0, 1], A)]), given={B: False})
+        sample(BayesianNetwork([CPT(A, 1), CPT(B, [1, 0, 0, 1], A)]), given={B: False}, seed=0)
     with pytest.raises(AimaqError, match="seed=-1"):
         sample(datasets.dice(), seed=-1)
 
 
 def test_worlds_given_rare_evidence_on_a_large_network():
     dice = [RandomVariable(f"Die{i}", range(1, 7)) for i in range(40)]
-    rolls = sample(BayesianNetwork(map(CPT.uniform, dice)), 4000, given=sum(dice).eq(239))
+    rolls = sample(BayesianNetwork(map(CPT.uniform, dice)), 4000, given=sum(dice).eq(239), seed=0)
     table = np.array(list(rolls.values()))
     assert (table.sum(axis=0) == 239).all()
     assert (table == 5).sum(axis=1) == approx([100] * 40, abs=45)
     signs = [RandomVariable(f"Sign{i}") for i in range(200)]  # together below 1e-500
     net = BayesianNetwork([CPT(A, 0.3), *(CPT(s, {True: 1e-3, False: 1e-3}, A) for s in signs)])
-    assert sample(net, given=dict.fromkeys(signs, True))["A"].mean() == approx(0.3, abs=0.02)
+    assert sample(net, given=dict.fromkeys(signs, True), seed=0)["A"].mean() == approx(
+        0.3, abs=0.02
+    )
 
 
 def test_likelihood_weighting_looks_ahead_only_if_a_world_could_surprise_it(monkeypatch):
@@ -280,6 +286,6 @@ def test_likelihood_weighting_looks_ahead_only_if_a_world_could_surprise_it(monk
     Cause, Sign = RandomVariable("Cause"), RandomVariable("Sign")
     for otherwise, looked_ahead in (0.5, False), (0.01, True):
         net = BayesianNetwork([CPT(Cause, 1e-5), CPT(Sign, {True: 1, False: otherwise}, Cause)])
-        estimate = likelihood_weighting(net, Cause, Sign.eq(True))
+        estimate = likelihood_weighting(net, Cause, Sign.eq(True), seed=0)
         error = abs(estimate[True] - net.posterior(Cause.eq(True), Sign.eq(True)))
         assert bool(sent) == looked_ahead and error < estimate.standard_error[True]

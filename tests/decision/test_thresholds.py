@@ -1,7 +1,9 @@
 import math
+from concurrent.futures import ThreadPoolExecutor
 from fractions import Fraction
 from itertools import pairwise
 
+import mpmath
 import numpy as np
 import pytest
 import sympy
@@ -144,3 +146,51 @@ def test_other_formulas_are_sampled_in_a_range():
 def test_bad_input(attempt, message):
     with pytest.raises(AimaqError, match=message):
         attempt()
+
+
+def where_equal(first, second, **options):
+    x, Act = sympy.Symbol("x"), RandomVariable("Act")
+    utility = Utility([first(x), second(x)], Act)
+    return InfluenceDiagram([], [Decision(Act)], [utility]).thresholds(x, **options)
+
+
+@pytest.mark.parametrize(
+    ("first", "second", "between", "expected"),
+    [
+        (lambda x: sympy.log(x) ** 2, lambda x: 1, (0, 10**4), [1 / math.e, math.e]),
+        (sympy.exp, lambda x: x**10, None, [-0.9127652716, 1.1183255916, 35.7715206396]),
+        (sympy.log, lambda x: 100, None, [math.exp(100)]),
+        (sympy.log, lambda x: -100, None, [math.exp(-100)]),
+        (lambda x: sympy.sqrt(x**2 + 1), lambda x: x, None, []),
+        (sympy.cos, lambda x: 1 - sympy.Rational(1, 2 * 10**12), (6, 20), 3 * 2),
+        (sympy.sin, lambda x: x, (-1, 2), [0]),
+        (sympy.erf, lambda x: x, (-3, 3), [-0.6174468791, 0, 0.6174468791]),
+        (lambda x: x**x, lambda x: sympy.sqrt(2) / 2, (0, 50), [0.25, 0.5]),
+    ],
+)
+def test_no_threshold_is_missed(first, second, between, expected):
+    found = list(map(float, where_equal(first, second, **{"between": between} if between else {})))
+    assert (len(found) if isinstance(expected, int) else found) == pytest.approx(expected, 1e-9, 0)
+
+
+@pytest.mark.parametrize(
+    ("first", "message"), [(lambda x: sympy.sin(1 / x), "swing"), (sympy.floor, "holds floor")]
+)
+def test_or_else_it_raises(first, message):
+    with pytest.raises(AimaqError, match=message):
+        where_equal(first, lambda x: sympy.Rational(1, 2), between=(0, 3))
+
+
+def test_threads_share_no_setting():
+    def roots(k):
+        return where_equal(lambda x: x**2 * (k + 1) + 1, lambda x: 7 * x / 3 + k + 2), mpmath.mp.dps
+
+    with ThreadPoolExecutor(4) as pool:
+        assert list(pool.map(roots, range(8))) == list(map(roots, range(8)))
+
+
+def test_a_price_in_a_utility():
+    x, Cured, Treat = sympy.Symbol("x"), RandomVariable("Cured"), RandomVariable("Treat")
+    chances = CPT(Cured, {True: 0.86, False: 0.65}, Treat)
+    diagram = InfluenceDiagram([chances], [Decision(Treat)], [Utility(2000 * Cured - x * Treat)])
+    assert diagram.thresholds(x) == pytest.approx([420])

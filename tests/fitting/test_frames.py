@@ -31,31 +31,75 @@ def study(people, trials, seed=0):
 frame = study(6, 40)
 
 
-@pytest.mark.parametrize(("people", "trials"), [(30, 1), (15, 2), (4, 10), (1, 25)])
 @pytest.mark.parametrize(
-    "more", [["participant"], ["ms"], ["participant", "trial", "ms"], ["participant", "weight"]]
+    "column",
+    [
+        [3, 1] * 20,
+        [0.5] * 40,
+        ["1,200", "300"] * 20,
+        ["1 200", "n/a"] * 20,
+        ["45%", "55%"] * 20,
+        ["1.200.000", "x"] * 20,
+        [None, 7] * 20,
+        pandas.Categorical([10, 20] * 20),
+        pandas.array([2, None] * 20, "Int64"),
+        np.arange(40)[::-1],
+        np.arange(1, 31),
+    ],
 )
-def test_single_answers_with_further_columns(people, trials, more):
-    for seed in range(3):
-        raw = study(people, trials, seed)
-        for variables in ([Play], [Won, Play]):
-            columns = [*more[:2], *map(str, variables), *more[2:]]
-            assert ObservedTable.from_frame(raw[columns], *variables).n == len(raw)
+def test_any_numbers_could_be_counts(column):
+    raw = pandas.DataFrame({"k": column}).assign(Play=True)
+    for laid_out in (raw, raw.set_index("k")):
+        with pytest.raises(AimaqError, match=r"count='k'.*count=False"):
+            ObservedTable.from_frame(laid_out, Play)
+    with pytest.raises(AimaqError, match=r"count='k'.*count=False"):
+        learn_network({Play: []}, raw)
+    assert ObservedTable.from_frame(raw, Play, count=False).n == len(raw)
 
 
-def test_answers_that_all_differ_in_a_large_table():
-    items = [RandomVariable(f"Q{k}") for k in range(12)]
-    raw = pandas.DataFrame(np.eye(12, dtype=int), columns=list(map(str, items)))
-    assert ObservedTable.from_frame(raw.assign(participant=range(1, 13)), *items).n == 12
-    with pytest.raises(AimaqError, match="count='k'"):
-        ObservedTable.from_frame(raw.assign(k=[1] * 10 + [2, 3]), *items)
+@pytest.mark.parametrize(
+    "column",
+    [
+        [0, 1] * 20,
+        ["0", " 1"] * 20,
+        [True, False] * 20,
+        [-1, 5] * 20,
+        np.arange(40),
+        np.tile(np.arange(1, 11), 4),
+        np.arange(40).astype(str),
+        ["p12", "p13"] * 20,
+        [None] * 40,
+        pandas.date_range("2020-01-01", periods=40),
+    ],
+)
+def test_but_for_these(column):
+    assert ObservedTable.from_frame(pandas.DataFrame({"k": column, "Play": True}), Play).n == 40
+
+
+def test_a_wholly_empty_row_is_skipped():
+    read = pandas.read_csv(io.StringIO("Arm,Play,k\nx,1,5\n,,\ny,0,2\n , ,\n"))
+    assert list(ObservedTable.from_frame(read, Arm, Play, count="k").counts) == [5, 0, 0, 2]
+    assert learn_network({Arm: []}, read, count="k").prior(Arm.eq("x")) == pytest.approx(5 / 7)
+    Pain = RandomVariable("Pain", ["None", "Mild"])
+    with pytest.raises(AimaqError, match="keep_default_na"):
+        ObservedTable.from_frame(pandas.read_csv(io.StringIO("Pain\nNone\nMild")), Pain)
+
+
+def test_the_case_of_a_label_matters_only_where_it_tells_values_apart():
+    assert list(
+        ObservedTable.from_frame(pandas.DataFrame({"Arm": ["X", "x ", "Y"]}), Arm).counts
+    ) == [2, 1]
+    Genes = RandomVariable("Genes", ["AA", "Aa", "aa"])
+    assert ObservedTable.from_frame(pandas.DataFrame({"Genes": ["Aa "]}), Genes).counts["Aa"] == 1
+    with pytest.raises(AimaqError, match="'aA' is not a value"):
+        ObservedTable.from_frame(pandas.DataFrame({"Genes": ["aA"]}), Genes)
 
 
 @pytest.mark.parametrize(
     "keys", [["Play"], ["Won", "Play"], ["participant", "Play"], ["Arm", "Play", "gain"]]
 )
 @pytest.mark.parametrize("name", ["size", 0, "people"])
-def test_grouped_counts_are_known_by_their_shape(keys, name):
+def test_grouped_counts_are_asked_about(keys, name):
     grouped = frame.groupby(keys).size().reset_index(name=name)
     timed = grouped.assign(mean_time=np.sqrt(np.arange(len(grouped)) + 2))
     saved = grouped.reset_index(), grouped.astype(str)
@@ -93,17 +137,18 @@ def test_states_that_pandas_takes_for_other_things():
 def test_derived_variables_and_other_headings():
     both = (frame.Won & frame.Play).sum()
     renamed = frame.rename(columns={"Play": "choice"})
-    assert ObservedTable.from_frame(renamed, Won + Play, columns={Play: "choice"}).counts[2] == both
-    assert ObservedTable.from_frame(frame, Arm, given=(Won + Play).eq(2)).n == both
+    table = ObservedTable.from_frame(renamed, Won + Play, count=False, columns={Play: "choice"})
+    assert table.counts[2] == both
+    assert ObservedTable.from_frame(frame, Arm, count=False, given=(Won + Play).eq(2)).n == both
     with pytest.raises(AimaqError, match='Expected one column "Play\'"'):
-        ObservedTable.from_frame(frame, Play, Play.again())
+        ObservedTable.from_frame(frame, Play, Play.again(), count=False)
 
 
 def test_a_long_frame_gives_the_tables_of_its_parts():
     g = sympy.Symbol("g")
     options = {"given": [Won, Arm.eq("x")], "where": [g], "columns": {g: "gain"}}
     groups = tables_from_frame(
-        frame.sample(frac=1, random_state=0), Play, by="participant", **options
+        frame.sample(frac=1, random_state=0), Play, by="participant", count=False, **options
     )
     assert list(groups) == [1, 2, 3, 4, 5, 6]
     assert groups[1][0].label == "P(Play given Won=True, Arm=x) where g=80"
@@ -112,11 +157,13 @@ def test_a_long_frame_gives_the_tables_of_its_parts():
         assert sum(table.n for table in tables) == (own.Arm == "x").sum()
         for table in tables:
             part = own[own.gain == table.where["g"]]
-            assert table.counts == ObservedTable.from_frame(part, Play, given=table.given).counts
+            alone = ObservedTable.from_frame(part, Play, count=False, given=table.given)
+            assert table.counts == alone.counts
     cells = frame.groupby(["gain", "Arm", "Won", "Play"], as_index=False).size()
     pooled = tables_from_frame(cells, Play, count="size", **options)
-    assert list(map(repr, pooled)) == list(map(repr, tables_from_frame(frame, Play, **options)))
-    assert next(iter(tables_from_frame(frame, Play, by=["Arm", "gain"]))) == ("x", 80)
+    single = tables_from_frame(frame, Play, count=False, **options)
+    assert list(map(repr, pooled)) == list(map(repr, single))
+    assert next(iter(tables_from_frame(frame, Play, by=["Arm", "gain"], count=False))) == ("x", 80)
 
 
 @pytest.mark.parametrize(
@@ -148,12 +195,7 @@ def test_trials_in_which_the_condition_was_not_known(label, unknown):
 )
 def test_bad_requests(options, error, message):
     with pytest.raises(error, match=message):
-        tables_from_frame(frame, Play, **options)
-
-
-def test_a_column_that_numbers_the_rows():
-    raw = pandas.DataFrame({"id": range(6), "Play": [1, 0] * 3, "block": [1, 1, 2, 2, 3, 3]})
-    assert ObservedTable.from_frame(raw, Play).n == 6
+        tables_from_frame(frame, Play, **{"count": False} | options)
 
 
 @pytest.mark.parametrize(("people", "trials"), [(40, 2), (10, 10), (20, 40)])
@@ -168,24 +210,6 @@ def test_counts_of_many_groups_in_any_layout(people, trials, keys):
                 ObservedTable.from_frame(cells[rng.permutation(cells.columns)], *variables)
 
 
-def test_counts_beside_a_variable_that_belongs_to_the_participant():
-    cells = frame.groupby(["participant", "Play"]).size().reset_index(name="k")
-    with pytest.raises(AimaqError, match="count='k'"):
-        ObservedTable.from_frame(cells.assign(Won=cells.participant % 2), Won, Play)
-
-
-def test_one_trial_in_each_condition_of_a_design():
-    raw = study(40, 2).assign(Arm=["x", "y"] * 40)
-    for columns in (raw.columns, ["participant", "Arm", "Play", "ms"]):
-        assert ObservedTable.from_frame(raw[columns], Arm, Play).n == 80
-        assert len(tables_from_frame(raw[columns], Arm, Play, by="participant")) == 40
-        assert len(tables_from_frame(raw[columns], Play, given=Arm, by="participant")) == 40
-
-
-def test_numbered_trials_may_have_a_column_called_n():
-    assert ObservedTable.from_frame(frame.rename(columns={"gain": "n"}), Play).n == len(frame)
-
-
 def test_weights_with_the_number_who_answered():
     table = ObservedTable.from_frame(frame, Play, count="weight", n=len(frame))
     assert table.n == len(frame)
@@ -198,7 +222,7 @@ def test_headings_after_agg():
 
 
 def test_a_list_in_a_cell():
-    lists = frame.assign(keys=[["a", "b"]] * len(frame))
+    lists = frame[["Play"]].assign(keys=[["a", "b"]] * len(frame))
     assert ObservedTable.from_frame(lists, Play).n == len(frame)
     with pytest.raises(TypeError, match=r"'keys' holds the list .*explode"):
         ObservedTable.from_frame(lists, Play, columns={Play: "keys"})
@@ -208,14 +232,3 @@ def test_counts_that_happen_to_run_up_by_one():
     Die = RandomVariable("Die", range(1, 7))
     with pytest.raises(AimaqError, match="count='k'"):
         ObservedTable.from_frame(pandas.DataFrame({"Die": Die.values, "k": range(7, 13)}), Die)
-
-
-def test_many_cases_that_all_differ():
-    items = [RandomVariable(f"Q{k}") for k in range(40)]
-    rng = np.random.default_rng(0)
-    raw = pandas.DataFrame(rng.random((300, 40)) < 0.5, columns=list(map(str, items)))
-    structure = dict.fromkeys(items, ())
-    net = learn_network(structure, raw.assign(age=rng.integers(18, 70, 300), sex=[1, 1, 2] * 100))
-    assert net.cpts[0].values[0] == pytest.approx(raw.Q0.mean())
-    with pytest.raises(AimaqError, match="count='k'"):
-        learn_network(structure, raw.assign(k=[50] * 20 + [1] * 280))

@@ -31,7 +31,9 @@ def test_complete_rows_are_counted():
         net = learn_network(DIAMOND, frame.assign(person=range(2000)), pseudocount)
         assert type(net) is BayesianNetwork and net.representation == tuple(DIAMOND)
         for cpt in net.cpts:
-            counts = ObservedTable.from_frame(frame, *cpt.table.variables).counts.values
+            counts = ObservedTable.from_frame(
+                frame, *cpt.table.variables, count=False
+            ).counts.values
             counts = counts + pseudocount
             assert cpt.values == approx(counts / counts.sum(axis=-1, keepdims=True))
     assert learn_network(net, frame.value_counts().reset_index(), 0.5, count="count") == net
@@ -63,24 +65,24 @@ sweets["sweets"] = SWEETS
 def test_two_bags_of_sweets():
     """AIMA 3e, section 20.3.2."""
     start = BayesianNetwork([CPT(Bag, 0.6), *(CPT(f, [0.6, 0.4, 0.4, 0.6], Bag) for f in FEATURES)])
-    for frame, count in [(sweets, "sweets"), (sweets.iloc[np.arange(8).repeat(SWEETS)], None)]:
-        net = learn_network(BAGS, frame, count=count, start=start, steps=1)
+    for frame, count in [(sweets, "sweets"), (sweets.iloc[np.arange(8).repeat(SWEETS)], False)]:
+        net = learn_network(BAGS, frame, hidden=[Bag], count=count, start=start, steps=1)
         first = [cpt.values.flat[0] for cpt in net.cpts]
         assert first == approx([0.6124, 0.6684, 0.6483, 0.6558], abs=5e-5)
-    options = {"count": "sweets", "start": start}
+    options = {"hidden": Bag, "count": "sweets", "start": start}
     assert learn_network(BAGS, sweets, steps=0, **options) == start
-    again = learn_network(BAGS, sweets, count="sweets", start=net, steps=2)
+    again = learn_network(BAGS, sweets, hidden=Bag, count="sweets", start=net, steps=2)
     assert again.cpt(Bag).values == approx(
         learn_network(BAGS, sweets, steps=3, **options).cpt(Bag).values
     )
 
 
 def test_em_and_the_fitter_reach_the_same_peak():
-    by_em = learn_network(BAGS, sweets, count="sweets")
+    by_em = learn_network(BAGS, sweets, hidden=Bag, count="sweets")
     by_fit = fit(NetworkFamily(BAGS), ObservedTable(SWEETS, *FEATURES)).model
     for net in (by_em, by_fit):
         assert list(net.joint_distribution(*FEATURES) * 1000) == approx(SWEETS, abs=0.02)
-    assert learn_network(BAGS, sweets, count="sweets") == by_em
+    assert learn_network(BAGS, sweets, hidden=Bag, count="sweets") == by_em
 
 
 def test_values_missing_at_random_are_not_just_dropped():
@@ -94,7 +96,7 @@ def test_cases_too_unlikely_for_floats():
     start = BayesianNetwork([CPT(A, 0.5), *(CPT(v, {True: 1e-4, False: 1e-3}, A) for v in leaves)])
     frame = pandas.DataFrame(True, range(3), list(map(str, leaves)))
     with pytest.warns(UserWarning, match="pseudocount alone"):
-        net = learn_network(start, frame, 1, start=start, steps=1)
+        net = learn_network(start, frame, 1, hidden=A, start=start, steps=1)
     assert net.prior(A.eq(True)) == approx(1 / 5)
 
 
@@ -123,8 +125,16 @@ CHAIN, Pain = {A: [], C: [A]}, RandomVariable("Pain", ["None", "Mild"])
 @pytest.mark.parametrize(
     ("structure", "frame", "options", "message"),
     [
-        (CHAIN, rows.rename(columns={"A": "a"}), {}, "no column 'A', but it has 'a'"),
-        (CHAIN, rows[["A"]], {}, "no value of C"),
+        (
+            CHAIN,
+            rows.rename(columns={"A": "a"}),
+            {},
+            r"no column for A.*'a'.*columns=.*hidden=\[A\]",
+        ),
+        (CHAIN, rows.rename(columns={"A": "A today"}), {}, "hidden"),
+        (CHAIN, rows.assign(A=None), {}, r"no value of A.*hidden=\[A\]"),
+        (CHAIN, rows, {"hidden": B}, "the structure has: A, C"),
+        (CHAIN, rows[["A"]], {"hidden": C}, "no value of C"),
         (CHAIN, rows.assign(C=None), {}, "no value of C"),
         (CHAIN, rows.assign(C=[1, 0, "?"]), {}, r"'\?' is not a value of C \(in row 2\)"),
         (CHAIN, rows[:0], {}, "no rows"),
@@ -134,7 +144,7 @@ CHAIN, Pain = {A: [], C: [A]}, RandomVariable("Pain", ["None", "Mild"])
         (CHAIN, rows, {"start": BayesianNetwork([CPT(A, 1), CPT(C, [1, 0] * 2, A)])}, "rules out"),
         ({C: [A]}, rows, {}, r"as A: \[\]"),
         ({C: [A], A: [C]}, rows, {}, "cycle"),
-        (BAGS, sweets, {}, "count='sweets'"),
+        (BAGS, sweets, {"hidden": Bag}, "count='sweets'"),
         ({Pain: []}, pandas.read_csv(io.StringIO("Pain\nNone\nMild")), {}, "keep_default_na"),
     ],
 )
@@ -172,4 +182,4 @@ def test_a_family_builds_the_network_that_it_fits():
 def test_em_says_when_it_has_not_converged(monkeypatch):
     monkeypatch.setattr("aimaq.fitting.learning.em.MAX_ROUNDS", 1)
     with pytest.warns(UserWarning, match="not converged"):
-        learn_network(BAGS, sweets, count="sweets")
+        learn_network(BAGS, sweets, hidden=Bag, count="sweets")

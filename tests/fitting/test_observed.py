@@ -62,9 +62,9 @@ def test_frames_of_answers_and_of_cells():
     ("frame", "count", "message"),
     [
         (
-            answers.assign(A=["no", "Yes ", "no", "no"]),
+            answers.assign(A=["no", "Yess ", "no", "no"]),
             None,
-            r"'Yes ' is not a value of A \(in row 1\)",
+            r"'Yess ' is not a value of A \(in row 1\)",
         ),
         (answers.assign(A=["no", "yes", None, "no"]), None, r"'A' has no value in 1 row\(s\): 2"),
         (answers.assign(B=[1, 2, 0, 1]), None, "Choose one of: True, False"),
@@ -105,7 +105,7 @@ def test_where_gives_symbols_a_value_in_one_table():
     assert table.label == "P(A) where p=0.25, loss=-1"
     assert list(table.predicted_by(coin)) == [0.25, 0.75]
     assert list(table.predicted_by(coin.subs(p=0.5))) == [0.5, 0.5]
-    sure = ObservedTable.simulate(coin, A, n=9, where={"p": 1}, given=iter([A.eq("yes")]))
+    sure = ObservedTable.simulate(coin, A, n=9, where={"p": 1}, given=iter([A.eq("yes")]), seed=0)
     assert (list(sure.counts), sure.label) == ([9, 0], "P(A given A=yes) where p=1")
     assert ObservedTable.from_frame(answers, A, where={p: 2}).where == {"p": 2}
 

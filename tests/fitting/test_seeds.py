@@ -32,4 +32,4 @@ def test_a_seed_is_a_whole_number_or_a_generator(call):
 
 def test_a_simulation_needs_some_people():
     with pytest.raises(AimaqError, match="n=-5"):
-        ObservedTable.simulate(COIN, A, n=-5)
+        ObservedTable.simulate(COIN, A, n=-5, seed=0)

@@ -1,11 +1,13 @@
 """Text, HTML and LaTeX for terminals and notebooks. Users' names always stay text."""
 
 import html
+import math
 import re
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Sequence
 from itertools import islice
-from typing import Any, NamedTuple
+from numbers import Rational
+from typing import Any, NamedTuple, TypeGuard
 
 from aimaq._support.display import typesetting
 from aimaq._support.display.typesetting import latex_prose
@@ -31,17 +33,36 @@ def _without_math(tag: str, content: str) -> str:
     return f'<{tag} class="tex2jax_ignore mathjax_ignore">{content}</{tag}>'
 
 
+LONG = 10**1000  # Python refuses to print a whole number of over 4300 digits
+MAX_NAME = 2**14  # characters. The text of a term that shares its parts can double at each step
+
+
 def shorten(text: str, width: int = MAX_WIDTH) -> str:
     return text if len(text) <= width else text[: width - 3] + "..."
 
 
 def show(value: object) -> str:
     """A value as a reader wants it: floats to six digits."""
+    if _is_long(value):
+        return f"about {_roughly(int(value.numerator), int(value.denominator))}"
     if is_sympy(value):
         from aimaq._support.display.sympy_printers import as_text
 
         return as_text(value)
     return f"{value:.6g}" if isinstance(value, float) else str(value)
+
+
+def _is_long(x: object) -> TypeGuard[Rational]:
+    return isinstance(x, Rational) and max(abs(int(x.numerator)), int(x.denominator)) >= LONG
+
+
+def _roughly(numerator: int, denominator: int) -> str:
+    """A fraction to six digits. It may be too small or too large for a float."""
+    from decimal import Decimal
+
+    logarithm = math.log10(abs(numerator)) - math.log10(denominator)
+    digits = Decimal(f"{10 ** (logarithm % 1):.6g}").scaleb(math.floor(logarithm))
+    return f"{'-' * (numerator < 0)}{digits:g}"
 
 
 class Sheet(NamedTuple):
@@ -102,7 +123,7 @@ class Sheet(NamedTuple):
 
 
 def _latex_cell(value: object) -> list[str]:
-    if is_sympy(value) and not _NUMBER.fullmatch(show(value)):
+    if is_sympy(value) and not (_is_long(value) or _NUMBER.fullmatch(show(value))):
         from aimaq._support.display.sympy_printers import latex_lines
 
         return [f"${line}$" for line in typesetting.continued(latex_lines(value, room=CELL_WIDTH))]

@@ -1,6 +1,6 @@
 """Which value of a variable a label from pandas stands for, after a trip through a file."""
 
-from collections.abc import Hashable, Iterable
+from collections.abc import Callable, Hashable, Iterable
 from contextlib import suppress
 from typing import Any
 
@@ -34,20 +34,26 @@ def coded(column: Any, what: str) -> tuple[Array, list[Any]]:
 
 def offsets_of_labels(variable: Axis, labels: Iterable[Any]) -> Array:
     """The offset of each label: that of the value itself, or of the only one that reads like it."""
-    offsets, alike = [], None
+    offsets, alike, in_any_case = [], None, None
     for label in labels:
         try:
             offsets.append(variable.offset(label))
         except AimaqError:
-            alike = alike or _by_reading(variable)
-            offsets.append(alike.get(reading(label), STRANGER))
+            alike = alike or _by(reading, variable)
+            in_any_case = in_any_case or _by(_caseless, variable)
+            offsets.append(alike.get(reading(label), in_any_case.get(_caseless(label), STRANGER)))
     return np.array(offsets, int)
 
 
-def _by_reading(variable: Axis) -> dict[Hashable, int]:
+def _caseless(label: Any) -> str | None:
+    return label.strip().casefold() if isinstance(label, str) else None
+
+
+def _by(form: Callable[[Any], Any], variable: Axis) -> dict[Hashable, int]:
     offsets: dict[Hashable, int] = {}
-    for offset, read in enumerate(map(reading, variable.values)):
+    for offset, read in enumerate(map(form, variable.values)):
         offsets[read] = STRANGER if read in offsets else offset
+    offsets.pop(None, None)
     if offsets.keys() == {"true", "false"}:
         offsets |= {1: offsets["true"], 0: offsets["false"]}
     return offsets

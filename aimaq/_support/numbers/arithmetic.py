@@ -224,7 +224,7 @@ class Linear(NamedTuple):
                 rounded |= any(map(is_rounded, values))
                 values = list(map(as_fraction, values))
             ends.append(len(entries))
-            entries += [coefficient * value for value in values]
+            entries += [coefficient * (1 * value) for value in values]  # sympy takes no bool
         whole, denominator = CommonDenominator.of(np.array(entries, object))
         if set(map(type, whole)) <= {bool, int} and abs(whole).sum() < 2**63:
             whole = whole.astype(np.int64)

@@ -127,3 +127,13 @@ def marginalize(values: Array, keep: Sequence[int], fixed: Mapping[int, int]) ->
         return values.ravel()
     kept = sorted(keep)
     return values.reshape([shape[axis] for axis in kept]).transpose(list(map(kept.index, keep)))
+
+
+def groups_of(*columns: Array) -> Array:
+    """Each row's group by columns of codes from -1 up. Groups are numbered in the codes' order."""
+    keys, size = np.zeros(len(columns[0]), np.int64), 1
+    for codes in columns:
+        if size * (width := int(codes.max()) + 2) > np.iinfo(np.int64).max:
+            keys, size = np.unique(keys, return_inverse=True)[1], len(keys)
+        keys, size = keys * width + codes + 1, size * width
+    return np.unique(keys, return_inverse=True)[1]

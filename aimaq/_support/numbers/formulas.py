@@ -60,6 +60,8 @@ class Formulas:
                 others = node.func(*(x for x in node.args if not _is_gamma_power(x)))
                 parts = [others, *(part for pair in pairs for part in pair)]
                 step = "GammaProduct", [self._step(part, steps) for part in parts]
+            elif node.is_Mul and len(node.args) > 2:  # so that products share their last factors
+                step = kind, [self._step(part, steps) for part in node.as_two_terms()]
             elif kind in _OPERATIONS and str(type(node).__module__).startswith("sympy."):
                 step = kind, [self._step(part, steps) for part in node.args]
             else:

@@ -1,18 +1,21 @@
 """Whether two formulas are equal, judged at random points and so with no simplifying.
 
 Different ratios of polynomials almost never agree at a random point (Schwartz and Zippel). Other
-formulas can agree in one region and differ in the next, so they are tried at many.
+formulas can agree in one region and differ in the next, so they are tried at many. Those with Min,
+Max, Abs or Piecewise can differ in a region too small for any, so they are decided case by case.
 """
 
 import random
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from itertools import islice
 from typing import TypeAlias
 
 import sympy
 
+from aimaq._support.errors import AimaqError
 from aimaq._support.numbers.fractions import with_fractions
 from aimaq._support.symbolic.algebra import Expr
+from aimaq._support.symbolic.cases import JUMPS, KINKS, cases_of
 from aimaq._support.tolerances import ROUNDING_THRESHOLD, SAME_EXACT, SAME_FLOAT
 
 Point: TypeAlias = dict[Expr, Expr]
@@ -22,16 +25,98 @@ UNDONE = (sympy.Sum, sympy.Product, sympy.Integral, sympy.Derivative)
 SMOOTH_POINTS, ROUGH_POINTS = 8, 64
 ATTEMPTS = 16  # for each point, since many lie where a probability would be negative
 DIGITS = 120
+STAIRS = (sympy.floor, sympy.ceiling, sympy.frac, sympy.Mod, sympy.KroneckerDelta)
+MAX_CASES = 256
+FARTHEST = 9  # a symbol is tried up to this power of 10
 
 
 def identical(a: Expr, b: Expr, rows: Sequence[Sequence[Expr]] | None = None) -> bool:
     """Whether two formulas are equal wherever they are real and the `rows` are distributions.
 
-    If nothing is known of the symbols, each is taken for a probability.
+    If nothing is known of the symbols, each is taken for a probability. It raises if it can
+    neither find a point at which they differ nor show that there is none.
     """
     rows = [[s, 1 - s] for s in a.free_symbols | b.free_symbols] if rows is None else rows
-    verdicts = agreements(a, b, rows)
+    pair = sympy.Tuple(a, b)
+    if a == b:
+        return True
+    if _curves(pair) and _same_form(a, b, rows):
+        return True
+
+    tried = 0
+    for verdict in agreements(a, b, rows):
+        if not verdict:
+            return False
+        tried += 1
+    pair = pair.replace(_is_root, lambda root: _with_absolute_values(*root.args))
+    if pair.has(*KINKS, *JUMPS):
+        return _by_cases(pair, rows)
+    if pair.has(*STAIRS) or not tried:
+        raise _undecided(a, b)
+    return True
+
+
+def _same_form(a: Expr, b: Expr, rows: Sequence[Sequence[Expr]]) -> bool:
+    """Whether they are equal whatever values their curves have, which takes no valid point."""
+    unknowns = {curve: sympy.Dummy() for curve in _curves(sympy.Tuple(a, b))}
+    return _always(agreements(a.xreplace(unknowns), b.xreplace(unknowns), rows))
+
+
+def _always(verdicts: Iterator[bool]) -> bool:
     return next(verdicts, False) and all(verdicts)
+
+
+def _is_root(part: Expr) -> bool:
+    return bool(part.is_Pow and part.exp.is_Rational and part.exp.q == 2)
+
+
+def _with_absolute_values(base: Expr, exponent: Expr) -> Expr:
+    """A square root with the kinks that it hides: that of (p - q)^2 is Abs(p - q)."""
+    powers = [factor.as_base_exp() for factor in sympy.Mul.make_args(sympy.factor(base))]
+    squares = [abs(x) ** (n * exponent) for x, n in powers if n.is_even]
+    return sympy.Mul(*squares) * sympy.Mul(*(x**n for x, n in powers if not n.is_even)) ** exponent
+
+
+def _by_cases(pair: Expr, rows: Sequence[Sequence[Expr]]) -> bool:
+    """In each case that can occur the two must be the same formula, or differ at its point."""
+    is_shown, rng = True, random.Random(0)
+    for solved in solutions([sympy.Add(*row) for row in rows]):
+        own = pair.xreplace(solved)
+        entries = [sympy.sympify(x, strict=True).xreplace(solved) for row in rows for x in row]
+        for count, (sides, signs, inside) in enumerate(cases_of(own, entries)):
+            if count == MAX_CASES:
+                raise _undecided(*pair)
+            # A tie is one more total that must be 1.
+            ties = [[factor + 1] for factor, sign in signs.items() if not sign]
+            if _always(agreements(sides[0], sides[1], [[x, 1 - x] for x in entries] + ties)):
+                continue
+            for random_point in _points(sympy.Tuple(own, *entries), [], False, rng, ROUGH_POINTS):
+                point = _near(inside, random_point, rng)
+                is_valid = all(x.xreplace(point).is_nonnegative for x in entries)
+                if is_valid and _agree(own, point, rng) is False:
+                    return False
+            is_shown = False
+    if not is_shown:
+        raise _undecided(*pair)
+    return True
+
+
+def _near(corner: Mapping[Expr, float], other: Point, rng: random.Random) -> Point:
+    """A linear program's point, some way toward another: in a corner, too much is 0."""
+    point = dict(other)
+    for symbol, value in corner.items():
+        start = sympy.Rational(value).limit_denominator(10**12)
+        share = rng.choice([0, 0, 1, sympy.Rational(1, 10 ** rng.randint(1, 9))])
+        point[symbol] = start + share * (sympy.Rational(other[symbol]) - start)
+    return point
+
+
+def _undecided(a: Expr, b: Expr) -> AimaqError:
+    return AimaqError(
+        f"Cannot decide whether {a!s:.200} equals {b!s:.200}: no values were found "
+        "at which they differ, but there may be some. Give the symbols values with subs, or ask "
+        "about each case by itself."
+    )
 
 
 def agreements(a: Expr, b: Expr, rows: Sequence[Sequence[Expr]] = ()) -> Iterator[bool]:
@@ -117,7 +202,7 @@ def _points(
             total = sum(sizes) + rng.random()
             sizes = [size / total for size in sizes]
         if attempt % 4 > 1:  # not every symbol is a probability
-            reach = 10 ** rng.uniform(0, 4) if far else 4
+            reach = 10 ** rng.uniform(0, rng.choice([4, FARTHEST])) if far else 4
             sizes = [
                 x * rng.choice([-reach, reach]) if rng.random() < 2 / (len(sizes) + 1) else x
                 for x in sizes
@@ -144,7 +229,7 @@ def _agree(pair: Expr, point: Point, rng: random.Random) -> bool | None:
 
     def values(digits: int, blur: float) -> list[Expr]:
         numbers = {x: sympy.Float(x, digits) * (1 + rng.uniform(-blur, blur)) for x in floats}
-        numbers |= {s: x if x.is_Integer else sympy.Float(x, digits) for s, x in point.items()}
+        numbers |= {s: x if x.is_Rational else sympy.Float(x, digits) for s, x in point.items()}
         return [side.xreplace(numbers).evalf(digits) for side in pair]
 
     x, y = values(DIGITS, 0)

@@ -4,7 +4,6 @@ A query about forty variables would need a table of 2^40 outcomes. As a circuit 
 costs elimination only a little more than the network itself.
 """
 
-import operator
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any, NamedTuple
 
@@ -17,11 +16,11 @@ from aimaq.core.proposition import (
     AssignmentProposition,
     ComparisonProposition,
     ConjunctiveProposition,
-    DisjunctiveProposition,
+    Connective,
     EquivalentProposition,
-    NotProposition,
     Proposition,
     SubsetProposition,
+    Term,
     scope_of,
 )
 from aimaq.core.query import Query
@@ -32,7 +31,7 @@ Assignment = dict[RandomVariable, Any]
 
 TRUE, FALSE = range(2)  # their offsets
 
-_CONNECTIVES = {ConjunctiveProposition: operator.and_, DisjunctiveProposition: operator.or_}
+_TRUTHS = np.array([True, False])
 
 
 class Wire(RandomVariable):
@@ -132,18 +131,29 @@ class Circuit:
 
     def _truth(self, proposition: Proposition) -> RandomVariable:
         """The Boolean node that says whether the proposition holds."""
-        kind: Any = type(proposition)
-        parts = [
-            part for part in getattr(proposition, "parts", ()) if isinstance(part, Proposition)
-        ]
-        if kind is NotProposition:
-            return self._boolean(np.array([False, True]), [self._truth(parts[0])])
-        if kind in _CONNECTIVES and parts:
-            table = _CONNECTIVES[kind](np.array([[True], [False]]), np.array([True, False]))
-            node = self._truth(parts[0])
-            for part in parts[1:]:
-                node = self._boolean(table, [node, self._truth(part)])
-            return node
+        if isinstance(proposition, Connective) and type(proposition).__module__.startswith(
+            "aimaq."
+        ):
+            return proposition.fold(self._simple_truth, self._connected)
+        return self._simple_truth(proposition)
+
+    def _connected(self, connective: Connective, nodes: list[RandomVariable]) -> RandomVariable:
+        """A chain of gates, each with one more of the parts' `nodes`."""
+        if len(nodes) < 2:
+            return self._boolean(connective.combines([_TRUTHS] * len(nodes)), nodes)
+        table, node = connective.combines([_TRUTHS[:, None], _TRUTHS]), nodes[0]
+        for other in nodes[1:]:
+            is_same = node is other
+            node = (
+                self._boolean(table.diagonal(), [node])
+                if is_same
+                else self._boolean(table, [node, other])
+            )
+        return node
+
+    def _simple_truth(self, proposition: Term) -> RandomVariable:
+        if not isinstance(proposition, Proposition):  # a bare variable among conjuncts
+            return self._boolean(np.array(True), [])
         if type(proposition) is EquivalentProposition and len(proposition.variables) > 2:
             first, *others = proposition.variables
             pairs = (EquivalentProposition(None, first, other) for other in others)

@@ -10,7 +10,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from aimaq._support.numbers import Array, as_floats
+from aimaq._support.numbers import Array, Seed, as_floats
 from aimaq.classical.cpt import CPT
 from aimaq.classical.network import BayesianNetwork
 from aimaq.classical.sampling.estimate import (
@@ -32,7 +32,11 @@ from aimaq.core.worlds import Rows
 
 
 def prior_sampling(
-    network: BayesianNetwork, *phi: Terms, given: Terms = (), samples: int = 10_000, seed: int = 0
+    network: BayesianNetwork,
+    *phi: Terms,
+    given: Terms = (),
+    samples: int = 10_000,
+    seed: Seed = None,
 ) -> Estimate:
     """How often each outcome occurs among samples of the network. AIMA 3e, figure 14.13.
 
@@ -47,7 +51,7 @@ def rejection_sampling(
     *evidence: Terms,
     given: Terms = (),
     samples: int = 10_000,
-    seed: int = 0,
+    seed: Seed = None,
 ) -> Estimate:
     """Sample the network, and keep those that agree with the evidence. AIMA 3e, figure 14.14."""
     query, cpts, rng = prepare(network, phi, evidence, given, samples, seed)
@@ -69,13 +73,13 @@ def likelihood_weighting(
     *evidence: Terms,
     given: Terms = (),
     samples: int = 10_000,
-    seed: int = 0,
+    seed: Seed = None,
 ) -> Estimate:
     """Fix the evidence, sample the rest, and weigh each by the evidence. AIMA 3e, figure 14.15.
 
     >>> from aimaq import datasets
     >>> net = datasets.burglar_alarm()
-    >>> estimate = likelihood_weighting(net, net["Burglar"], net["Alarm"].eq(True))
+    >>> estimate = likelihood_weighting(net, net["Burglar"], net["Alarm"].eq(True), seed=0)
     >>> abs(estimate[True] - 0.5479) < 3 * estimate.standard_error[True]
     True
     """

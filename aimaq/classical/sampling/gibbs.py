@@ -9,6 +9,7 @@ from functools import partial
 import numpy as np
 
 from aimaq._support.errors import check_count
+from aimaq._support.numbers import Seed
 from aimaq._support.numbers.cells import cells_in
 from aimaq.classical.cpt import CPT
 from aimaq.classical.network import BayesianNetwork
@@ -44,7 +45,7 @@ def gibbs_sampling(
     *evidence: Terms,
     given: Terms = (),
     samples: int = 10_000,
-    seed: int = 0,
+    seed: Seed = None,
     burn_in: int = 50,
 ) -> Estimate:
     """Resample each variable in turn given its Markov blanket. AIMA 3e, figure 14.16.

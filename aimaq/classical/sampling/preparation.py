@@ -6,7 +6,7 @@ from collections.abc import Iterable
 
 import numpy as np
 
-from aimaq._support.numbers import generator
+from aimaq._support.numbers import Seed, generator
 from aimaq.classical.cpt import CPT
 from aimaq.classical.network import BayesianNetwork
 from aimaq.classical.sampling.random_worlds import check_samples
@@ -20,7 +20,7 @@ def prepare(
     evidence: tuple[Terms, ...],
     given: Terms,
     samples: int,
-    seed: int,
+    seed: Seed,
 ) -> tuple[Query, list[CPT], np.random.Generator]:
     """The checked query, the tables to sample for it, and the source of chance."""
     if not isinstance(network, BayesianNetwork):

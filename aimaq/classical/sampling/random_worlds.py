@@ -31,7 +31,7 @@ Assignment = Mapping[RandomVariable, Any]
 def check_samples(count: int, variables: int, limit: int = MAX_VALUES) -> None:
     """Refuse a sample that would not fit."""
     check_count(count, "samples")
-    advice = "Draw fewer samples at a time, with other seeds."
+    advice = "Draw fewer samples at a time."
     check_size(count, "The sample", advice, MAX_SAMPLES, "rows")
     check_size(count * variables, "The sample", advice, limit, "values")
 

@@ -7,7 +7,7 @@ from contextlib import suppress
 import numpy as np
 
 from aimaq._support.errors import MAX_CELLS
-from aimaq._support.numbers import Array, as_floats, generator, read_only
+from aimaq._support.numbers import Array, Seed, as_floats, generator, read_only
 from aimaq.classical.engine.gates import Circuit
 from aimaq.classical.model import ClassicalModel
 from aimaq.classical.network import BayesianNetwork
@@ -20,14 +20,14 @@ from aimaq.core.worlds import Rows
 
 
 def sample(
-    network: ClassicalModel, samples: int = 10_000, seed: int = 0, *, given: Terms = ()
+    network: ClassicalModel, samples: int = 10_000, seed: Seed = None, *, given: Terms = ()
 ) -> dict[str, Array]:
     """Independent worlds from a classical model, as a column of values for each name.
 
     Args:
         network: a Bayesian network, a full joint model or any other classical model.
         samples: how many worlds.
-        seed: the same seed gives the same worlds.
+        seed: a number, which gives the same worlds each time, or a numpy Generator.
         given: evidence. The worlds then follow the posterior exactly, however rare it is.
 
     `pandas.DataFrame` takes the result as it is.

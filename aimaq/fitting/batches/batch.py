@@ -22,8 +22,8 @@ class Batch(NamedTuple):
 
     NaN says that there is no model. The function must be picklable.
     """
-    uses: Sequence[Sequence[int]] | None = None
-    """For each query, the numbers of the arrays that it reads, unless each reads them all."""
+    uses: Sequence[Sequence[Array]] | None = None
+    """For each query, those parts of the arrays that it reads, unless each reads them all."""
     work: int = 0
     """The size of the largest array on the way, if it can be far larger than the `arrays`."""
     slack: Weights | None = None

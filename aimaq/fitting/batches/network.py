@@ -28,10 +28,11 @@ def network_batch(network: BayesianNetwork, queries: Sequence[Query]) -> Batch:
         grid, needed = query.grid(), list(network.graph.ancestors(query.asked))
         contraction = Contraction(network.engine, grid.variables, query.assigned, among=needed)
         jobs.append(_Job(contraction, [places[v] for v in needed], cells_of(query, grid)))
+    tables = [network.cpt(variable).values for variable in places]
     return Batch(
-        [network.cpt(variable).values for variable in places],
+        tables,
         partial(_weights, jobs),
-        uses=[job.tables for job in jobs],
+        uses=[[tables[place] for place in job.tables] for job in jobs],
         work=max((job.contraction.plan.largest for job in jobs), default=0),
     )
 

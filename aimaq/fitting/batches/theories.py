@@ -1,6 +1,7 @@
 """Which batch, and which requirements, each kind of model has."""
 
 from collections.abc import Sequence
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -8,6 +9,7 @@ import numpy as np
 from aimaq._support import numbers
 from aimaq._support.numbers import Array
 from aimaq._support.numbers.cells import cells_in
+from aimaq._support.numbers.dual import Dual
 from aimaq._support.numbers.formulas import adds_up_to_one
 from aimaq.classical.full_joint import FullJointDistributionModel
 from aimaq.classical.network import BayesianNetwork
@@ -32,7 +34,9 @@ MAX_CHECKED_WORLDS = 2**12  # a larger model of a user's own is checked in the t
 def batch_of(model: ProbabilityModel[Any, Any], queries: Sequence[Query]) -> Batch:
     """The model's answers to the `queries`: by its theory's arithmetic, or else by formulas."""
     if any(_has_own_rule(model, query) for query in queries):
-        return _as_formulas([_stated(model, query) for query in queries])
+        stated = [_stated(model, query) for query in queries]
+        weights = partial(_completed, *_cells_of_stated(stated, queries))
+        return _as_formulas(stated)._replace(weights=weights)
     if isinstance(model, InterferingModel):
         return quantum_batch(model, queries)
     if isinstance(model, HilbertSpaceModel) and _keeps_weights(model, HilbertSpaceModel):
@@ -78,7 +82,7 @@ def _can_be_listed(query: Query) -> bool:
 
 
 def _as_formulas(cells: Sequence[Array]) -> Batch:
-    return Batch(cells, list, uses=[[place] for place in range(len(cells))])
+    return Batch([np.concatenate([np.zeros(0), *cells])], list, uses=[[own] for own in cells])
 
 
 def _numerators(model: ProbabilityModel[Any, Any], query: Query) -> Array:
@@ -97,7 +101,7 @@ def _has_own_rule(model: ProbabilityModel[Any, Any], query: Query) -> bool:
 
 
 def _stated(model: ProbabilityModel[Any, Any], query: Query) -> Array:
-    """The cells of a query, as the model itself gives them."""
+    """The cells of a table as the model itself gives them, or its one answer."""
     if query.axes and isinstance(model, JudgementModel):
         no_weights(model)
     try:
@@ -110,4 +114,19 @@ def _stated(model: ProbabilityModel[Any, Any], query: Query) -> Array:
             "sympy.Piecewise for max, min and if, and sympy's functions for those of math."
         )
         raise
-    return np.array([answer, 1 - answer], object)
+    return np.array([answer], object)
+
+
+def _cells_of_stated(stated: Sequence[Array], queries: Sequence[Query]) -> tuple[Array, Array]:
+    """For each cell, the place of its number among the stated, and whether it is 1 less that."""
+    places, is_rest, start = list[int](), list[bool](), 0
+    for numbers_stated, query in zip(stated, queries, strict=True):
+        own = range(start, start + len(numbers_stated))
+        places += own if query.axes else [start, start]
+        is_rest += [False] * len(own) if query.axes else [False, True]
+        start = own.stop
+    return np.array(places), np.array(is_rest)
+
+
+def _completed(places: Array, is_rest: Array, stated: list[Dual]) -> list[Dual]:
+    return [stated[0][:, places] * (1.0 - 2 * is_rest) + 1.0 * is_rest]

@@ -25,7 +25,11 @@ class Contextuality(NamedTuple):
     delta: float
     """The sum of each variable's absolute difference of means between its two tables."""
     degree: float
-    """s_odd - (n - 2) - delta, for n tables."""
+    """s_odd - (n - 2) - delta, for n tables.
+
+    If positive, it is twice the least excess mismatch of a coupling: the chances that each variable
+    differs between its two tables, summed, less what their marginals force. Some papers give half.
+    """
     interval: tuple[float, float] | None = None
     """A bootstrap interval for `degree`, if the tables have sample sizes."""
 

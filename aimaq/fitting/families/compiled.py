@@ -54,8 +54,11 @@ class CompiledModel:
         self._model, self.ranges = model, Ranges(self.symbols, requirements, given, stated)
         self.own_bounds = set(batch.bounds or ())  # the names whose range is the theory's
         derived = self.ranges.derived
-        arrays = [substitute(array, derived) if derived else array for array in batch.arrays]
-        self._formulas = Formulas(arrays)
+
+        def formulas(arrays: Sequence[Array]) -> Formulas:
+            return Formulas([substitute(array, derived) if derived else array for array in arrays])
+
+        self._formulas = formulas(batch.arrays)
         self._weights, self._slack = batch.weights, batch.slack
         self.is_box = self.ranges.is_box and not batch.slack
         self.size = self._formulas.size + self.ranges.checks.size + batch.work
@@ -63,7 +66,7 @@ class CompiledModel:
         self.cells: dict[Context, range] = {}
         self.n_cells = 0
         for place, context in enumerate(contexts):
-            own = Formulas([arrays[i] for i in batch.uses[place]]) if batch.uses else self._formulas
+            own = formulas(batch.uses[place]) if batch.uses else self._formulas
             self.needs[context] = {symbol.name for symbol in own.symbols}
             end = self.n_cells + context.size
             self.cells[context], self.n_cells = range(self.n_cells, end), end

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import math
 from collections.abc import Iterable, Mapping, Sequence
-from functools import partial
+from functools import cached_property, partial
 from typing import Any, Self, cast
 
 import numpy as np
@@ -68,7 +68,7 @@ class SymbolicFamily(Family):
             self._cache[key] = CompiledModel(self._template, contexts, self._given, stated)
         return self._cache[key]
 
-    @property
+    @cached_property
     def _compiled(self) -> CompiledModel:
         return self._compiled_for(self._contexts)
 

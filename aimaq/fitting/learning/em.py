@@ -10,11 +10,10 @@ import numpy as np
 
 from aimaq._support.errors import AimaqError
 from aimaq._support.numbers import Array, read_only, shares
-from aimaq._support.numbers.cells import describe, shape_of
+from aimaq._support.numbers.cells import describe, groups_of, shape_of
 from aimaq.classical.engine.cases import Cases
 from aimaq.classical.engine.graph import Dag
 from aimaq.core.variable import RandomVariable
-from aimaq.data.grouped import groups_of
 from aimaq.data.trials import MISSING
 from aimaq.fitting.families.network import Parents
 from aimaq.fitting.search.workers import progress

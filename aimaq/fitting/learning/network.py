@@ -16,7 +16,7 @@ from aimaq._support.numbers.cells import assignment_at
 from aimaq.classical.cpt import CPT
 from aimaq.classical.engine.graph import Dag
 from aimaq.classical.network import BayesianNetwork
-from aimaq.core.query import Label
+from aimaq.core.query import Label, Variables, variables_of
 from aimaq.core.variable import RandomVariable
 from aimaq.data.trials import MISSING, Columns, Trials
 from aimaq.fitting.families.network import Parents, Structure, check_arrows, parents_of
@@ -26,7 +26,6 @@ if TYPE_CHECKING:
     import pandas
 
 STARTS = 8
-ALIKE = 0.8  # a column spelt this much like a variable is more likely a slip than a stranger
 
 
 def learn_network(
@@ -34,6 +33,7 @@ def learn_network(
     frame: pandas.DataFrame,
     pseudocount: float = 0,
     *,
+    hidden: Variables = (),
     count: Hashable = None,
     columns: Columns = None,
     start: BayesianNetwork | None = None,
@@ -48,9 +48,9 @@ def learn_network(
 
     Args:
         structure: Each variable with its parents, or a network whose arrows to take.
-        frame: One row for each case. An empty cell is missing at random, and a variable without a
-            column is hidden.
+        frame: One row for each case. An empty cell is missing at random.
         pseudocount: What to add to every count. 1 is Laplace's rule.
+        hidden: The variables that were never seen. Every other one needs a column.
         count: The column that says how many cases each row stands for, or False for one each.
         columns: The column of each variable whose own name it does not bear.
         start: The network from which EM sets out, in place of random ones.
@@ -73,7 +73,7 @@ def learn_network(
     for name, number, least in [("steps", steps, 0), ("starts", starts, 1)]:
         if number is not None:
             check_count(number, name, least)
-    offsets, weights = _read(parents, Trials(frame, columns), count)
+    offsets, weights = _read(parents, Trials(frame, columns), variables_of(hidden), count)
     sample = Sample(parents, offsets, weights, float(pseudocount))
 
     if start is not None:
@@ -91,35 +91,38 @@ def learn_network(
 
 
 def _read(
-    parents: Parents, trials: Trials, count: Hashable
+    parents: Parents, trials: Trials, hidden: Sequence[RandomVariable], count: Hashable
 ) -> tuple[dict[RandomVariable, Array], Array]:
     """Each variable's offset in each row that counts, and the rows' weights."""
-    from difflib import get_close_matches
+    if strangers := [variable for variable in hidden if variable not in parents]:
+        raise AimaqError(f"Found hidden={strangers}, but the structure has: {listing(parents)}.")
+    seen = [variable for variable in parents if variable not in hidden]
+    has_column = [variable for variable in parents if trials.heading(variable) in trials.headings]
+    if lacking := [variable for variable in seen if variable not in has_column]:
+        raise AimaqError(
+            f"The frame has no column for {listing(lacking)}, but these: "
+            f'{listing(map(repr, trials.headings))}. Give columns={{{lacking[0]}: "its column"}}, '
+            f"or hidden={[*hidden, *lacking]} for what was never seen."
+        )
+    informed = Dag(parents).ancestors(seen)
+    if lost := [variable for variable in parents if variable not in informed]:
+        raise AimaqError(
+            f"The frame has no value of {listing(lost)}, nor of anything that depends on it, so "
+            "there is nothing to learn it from. Add its column, or leave it out of the structure."
+        )
 
-    seen = [variable for variable in parents if trials.heading(variable) in trials.headings]
-    taken = [*map(trials.heading, seen), count]
-    spare = {str(name).casefold(): name for name in trials.headings if name not in taken}
-    for variable in parents:
-        if variable not in seen and (
-            near := get_close_matches(variable.name.casefold(), spare, 1, ALIKE)
-        ):
-            raise AimaqError(
-                f"The frame has no column {variable.name!r}, but it has {spare[near[0]]!r}. Give "
-                f"columns={{{variable}: {spare[near[0]]!r}}}, or drop that column if "
-                f"{variable} is hidden."
-            )
-    weights = trials.chosen(seen or list(parents), [], count).weights(count)
+    trials = trials.chosen(seen, [], count, has_column)
+    weights = trials.weights(count)
     offsets = {
         v: trials.read(v, unknown="") if v in seen else np.full(trials.shape, MISSING)
         for v in parents
     }
     if not (counted := weights > 0).all():
         offsets, weights = {v: column[counted] for v, column in offsets.items()}, weights[counted]
-    informed = Dag(parents).ancestors(v for v in seen if (offsets[v] != MISSING).any())
-    if lost := [variable for variable in parents if variable not in informed]:
+    if empty := [variable for variable in seen if (offsets[variable] == MISSING).all()]:
         raise AimaqError(
-            f"The frame has no value of {listing(lost)}, nor of anything that depends on it, so "
-            "there is nothing to learn it from. Add its column, or leave it out of the structure."
+            f"The frame has no value of {listing(empty)} in any row that counts. Check its column, "
+            f"or give hidden={[*hidden, *empty]} for what was never seen."
         )
     return offsets, weights
 
