@@ -18,7 +18,7 @@ from aimaq._support.numbers.cells import assignment_at, cells_in, describe, shap
 from aimaq._support.numbers.validity import improbable
 from aimaq._support.tolerances import PRINTED_ROUNDING
 from aimaq.core.axes import shaped
-from aimaq.core.model import ProbabilityModel, no_weights
+from aimaq.core.model import ProbabilityModel, has_weights, no_weights
 from aimaq.core.proposition import Term
 from aimaq.core.query import Label, Query, Terms, Variables, terms_of, variables_of
 from aimaq.core.table import ProbabilityTable
@@ -185,7 +185,7 @@ class ObservedTable(Immutable, Tabular):
         model = with_stimuli(model, self.where)
         table = model.posterior_distribution(self.variables, *self.given, observed=self.observed)
         chances = numbers.as_floats(table.values, "A prediction")
-        if type(model).weights is no_weights and not math.isclose(chances.sum(), 1):
+        if not has_weights(model) and not math.isclose(chances.sum(), 1):
             no_weights(model)
         return ProbabilityTable.unchecked(chances, self.variables)
 

@@ -110,7 +110,7 @@ class Trials(Grid):
         if unknown != "":
             self._complete(heading, empty[codes])
         elif codes.min() == MISSING:
-            _check_not_lost(variable, offsets)
+            check_not_lost(variable, offsets)
         return np.asarray(offsets[codes])
 
     def _sources(self, subject: Any) -> Sequence[RandomVariable]:
@@ -204,7 +204,7 @@ class Trials(Grid):
         kept = np.delete(np.arange(len(self.frame)), rows)
         trials = Trials(self.frame.iloc[kept], self.renamed)
         for variable in answers if len(kept) else ():
-            _check_not_lost(variable, trials.read(variable, unknown=""))
+            check_not_lost(variable, trials.read(variable, unknown=""))
         return trials
 
     def _places(self, subjects: Iterable[Any]) -> list[int]:
@@ -234,7 +234,7 @@ def check_bound(given: Iterable[Term]) -> None:
         )
 
 
-def _check_not_lost(variable: RandomVariable, seen: Array) -> None:
+def check_not_lost(variable: RandomVariable, seen: Array) -> None:
     """pandas.read_csv turns some words into empty cells, and they must not pass for missing."""
     words = {"None", "NA", "N/A", "n/a", "NULL", "null", "NaN", "nan"}
     for offset, value in enumerate(variable.values):

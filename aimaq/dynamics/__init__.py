@@ -1,23 +1,31 @@
-"""Models of how a belief turns into an action over time: Markov, evidential Markov and quantum."""
+"""Models over time: Markov chains, hidden Markov models, and how a belief turns into an action."""
 
 from typing import TYPE_CHECKING
 
 from aimaq._support.lazy import on_first_use
+from aimaq.dynamics.chain import MarkovChain
 from aimaq.dynamics.evidential import EvidentialMarkovModel
+from aimaq.dynamics.hidden import HiddenMarkovModel
 from aimaq.dynamics.markov import MarkovModel
 from aimaq.dynamics.model import DynamicalModel
+from aimaq.dynamics.particles import particle_filtering
 from aimaq.dynamics.process import MarkovProcess
 from aimaq.dynamics.quantum import QuantumDynamicalModel
+from aimaq.dynamics.timeline import Timeline
 
 __all__ = [
     "DynamicalModel",
     "EvidentialMarkovFamily",
     "EvidentialMarkovModel",
+    "HiddenMarkovModel",
+    "MarkovChain",
     "MarkovFamily",
     "MarkovModel",
     "MarkovProcess",
     "QuantumDynamicalFamily",
     "QuantumDynamicalModel",
+    "Timeline",
+    "particle_filtering",
 ]
 
 if TYPE_CHECKING:

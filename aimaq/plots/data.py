@@ -15,6 +15,7 @@ from aimaq.classical.cpt import CPT
 from aimaq.core.query import Label
 from aimaq.core.table import ProbabilityTable
 from aimaq.dynamics.model import DynamicalModel
+from aimaq.dynamics.timeline import Timeline
 from aimaq.fitting import FitResult, GroupFit
 from aimaq.plots.canvas import GREY, axes, colour, expect, legend, plain
 
@@ -24,6 +25,7 @@ if TYPE_CHECKING:
 MAX_BARS = 1024
 MAX_MARKS = 12  # the lines of a legend that fit beside a picture
 LEAST_ERROR = 0.001  # of an axis, which would otherwise magnify the rounding of a perfect fit
+MOST_MARKED_STEPS = 50
 MARKERS = "osD^vP"
 
 
@@ -154,12 +156,17 @@ def _cells(result: GroupFit) -> list[Cell]:
 
 
 def trajectory(
-    model: DynamicalModel, times: Any = None, given: Any = None, ax: Axes | None = None
+    model: DynamicalModel | Timeline, times: Any = None, given: Any = None, ax: Axes | None = None
 ) -> Axes:
     """The probability of each state over `times`, by default up to twice the model's own time.
 
-    `given` is a value of the belief that is known at the start.
+    `given` is a value of the belief that is known at the start. In place of a model it takes a
+    `Timeline`, such as a hidden Markov model's `filter` gives, and draws all its steps.
     """
+    if isinstance(model, Timeline):
+        if times is not None or given is not None:
+            raise TypeError("A timeline is drawn whole. Leave out times and given.")
+        return _steps(model, ax)
     expect(model, DynamicalModel)  # type: ignore[type-abstract]
     decided = float(as_floats(np.array(model.time), "The picture"))
     times = np.linspace(0, 2 * decided, 201) if times is None else np.ravel(times)
@@ -171,6 +178,20 @@ def trajectory(
     ax.axvline(decided, color=GREY, linewidth=0.8, label="the decision")
     ax.set(xlabel="time", ylabel="probability", xlim=(times.min(), times.max()))
     ax.set_ylim(bottom=0)
+    legend(ax)
+    return ax
+
+
+def _steps(timeline: Timeline, ax: Axes | None) -> Axes:
+    variable, steps = timeline.variable, np.arange(1, len(timeline) + 1)
+    advice = "Draw some columns of its to_frame()."
+    check_size(variable.size, "The picture", advice, 2 * MAX_MARKS, "values")
+    curves, ax = as_floats(timeline.values, "The picture").T, axes(ax, (7, 4.2))
+    for i, (value, curve) in enumerate(zip(variable.values, curves, strict=True)):
+        marker = MARKERS[i % len(MARKERS)] if len(steps) <= MOST_MARKED_STEPS else None
+        ax.plot(steps, curve, marker=marker, color=colour(i), label=plain(f"{variable}={value}"))
+    ax.set(xlabel="step", ylabel="probability", ylim=(-0.02, 1.02))
+    ax.locator_params(axis="x", integer=True)
     legend(ax)
     return ax
 

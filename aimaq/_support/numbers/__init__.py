@@ -295,3 +295,15 @@ def elementary(name: str, x: Any) -> Any:
     if isinstance(x, np.ndarray) and x.dtype == object:
         return each(partial(elementary, name), x)
     return getattr(np, name)(float(x) if is_real(x) else x)
+
+
+def logarithm_of(chance: Number) -> Number:
+    """The natural logarithm: a formula of a formula, and else a float, even of a tiny Fraction."""
+    if is_sympy(chance):
+        sympy = sys.modules["sympy"]
+        return -sympy.oo if chance == 0 else sympy.log(chance)
+    if 1 / 2 < chance < 2:
+        return math.log1p(chance - 1)
+    if isinstance(chance, Fraction) and chance:
+        return math.log(chance.numerator) - math.log(chance.denominator)
+    return math.log(chance) if chance else -math.inf

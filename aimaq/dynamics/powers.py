@@ -1,0 +1,115 @@
+"""A distribution times a power of a transition matrix."""
+
+import math
+import operator
+
+from aimaq._support import numbers
+from aimaq._support.errors import AimaqError, check_count, check_size
+from aimaq._support.numbers import Array, Expr
+from aimaq._support.numbers.denominator import CommonDenominator
+from aimaq._support.numbers.fractions import with_fractions
+
+MAX_DIGITS = 2**20  # binary ones, of an exact answer
+MAX_SYMBOLIC_STEPS = 2**10
+MAX_SYMBOLIC_STATES = 16  # for a formula in the number of steps
+
+
+def times_power(start: Array, matrix: Array, power: int | Expr) -> Array:
+    """`start` @ `matrix`^`power`, in the kind of number that they hold."""
+    if numbers.is_symbolic(power):
+        return _closed_form(start, matrix, power)
+    check_count(power, "steps", least=0)
+    power = int(power)
+    if numbers.free_symbols(start, matrix):
+        advice = "Give a symbol for the steps, and then its value with subs."
+        check_size(power, "This formula", advice, MAX_SYMBOLIC_STEPS, "steps")
+        for _ in range(power):
+            start = numbers.each(numbers.merged, start @ matrix)
+        return numbers.tidied(start)
+
+    (start, first), (matrix, each) = CommonDenominator.of(start), CommonDenominator.of(matrix)
+    digits = math.ceil(power * math.log2(each))
+    check_size(digits, "An exact answer", "Use floats, or stationary().", MAX_DIGITS, "bits")
+    denominator = first * each**power
+    while power:
+        if power % 2 or power <= len(matrix):  # so few steps cost less than one squaring
+            start, power = start @ matrix, power - 1
+        else:
+            matrix, power = matrix @ matrix, power // 2
+            matrix = (
+                matrix if matrix.dtype == object else numbers.shares(matrix)
+            )  # lest errors grow
+    return CommonDenominator(start, denominator).divided()
+
+
+def _closed_form(start: Array, matrix: Array, n: Expr) -> Array:
+    """By the z-transform: the sum of the residues of z^n start (z - matrix)^-1."""
+    import sympy
+
+    advice = "Give the number of steps."
+    check_size(len(start), "A formula in the steps", advice, MAX_SYMBOLIC_STATES, "states")
+    is_rounded = any(map(numbers.is_rounded, [*start.flat, *matrix.flat]))
+    start, matrix = (
+        numbers.each(lambda x: with_fractions(numbers.to_sympy(x)), array)
+        for array in (start, matrix)
+    )
+    if is_rounded:
+        start, matrix = numbers.shares(start), numbers.shares(matrix)
+
+    # start (z - matrix)^-1 is `tops` over the characteristic polynomial, by Horner's rule.
+    z = sympy.Dummy("z")
+    characteristic = sympy.Poly(sympy.Matrix(matrix).charpoly().all_coeffs(), z)
+    tops, term = 0 * start, 0 * start
+    for coefficient in characteristic.all_coeffs()[:-1]:
+        term = numbers.each(sympy.expand, term @ matrix + coefficient * start)
+        tops = tops * z + term
+
+    formulas, root = numbers.zeros(len(start), start), sympy.Dummy("root")
+    for factor, times in characteristic.factor_list()[1]:
+        # The residues at all the roots of one factor are one formula in the root.
+        others = characteristic.quo(factor**times).as_expr()
+        others *= sympy.quo(factor.as_expr(), z - root, z) ** times
+        for state, top in enumerate(tops):
+            series = _taylor(top / others, z, root, factor, times)
+            for value in _roots(factor, is_rounded):
+                formulas[state] += _residue([x.xreplace({root: value}) for x in series], value, n)
+    return numbers.each(sympy.N, formulas) if is_rounded else formulas
+
+
+def _taylor(formula: Expr, z: Expr, root: Expr, factor: Expr, count: int) -> list[Expr]:
+    """The first coefficients of a Taylor series at a root of `factor`, as polynomials in it."""
+    import sympy
+
+    vanishing, series = factor.as_expr().xreplace({z: root}), []
+    for order in range(count):
+        coefficient = formula.diff(z, order).xreplace({z: root}) / math.factorial(order)
+        top, bottom = sympy.fraction(sympy.cancel(coefficient))
+        inverse = sympy.invert(bottom, vanishing, root, field=True)
+        series.append(sympy.factor(sympy.rem(top * inverse, vanishing, root, field=True)))
+    return series
+
+
+def _roots(factor: Expr, is_rounded: bool) -> list[Expr]:
+    """Those of a polynomial that has no factors: eigenvalues of the chain."""
+    import sympy
+
+    roots = sympy.roots(factor, cubics=False, quartics=False, multiple=True)
+    if len(roots) == factor.degree():
+        return list(map(numbers.tidy, roots))
+    if factor.as_expr().free_symbols != {factor.gen}:
+        raise AimaqError(
+            "This chain has no short formula in the number of steps, since its eigenvalues have "
+            "none. Give that number, or give the other symbols values."
+        )
+    return list(factor.nroots(30, maxsteps=500) if is_rounded else factor.retract().all_roots())
+
+
+def _residue(series: list[Expr], root: Expr, n: Expr) -> Expr:
+    """That of z^n f(z) / (z - root)^m, from the first m terms of the Taylor `series` of f."""
+    import sympy
+
+    if root == 0:  # such a part dies out within a few steps
+        return sympy.Add(*(sympy.KroneckerDelta(n, k) * x for k, x in enumerate(reversed(series))))
+    binomials = (sympy.expand_func(sympy.binomial(n, k)) / root**k for k in range(len(series)))
+    total = sympy.Add(*map(operator.mul, binomials, reversed(series)))
+    return (numbers.tidy(total) if len(series) > 1 else total) * root**n
