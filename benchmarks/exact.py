@@ -58,6 +58,54 @@ def best_three_of_seven():
     exact_duel("Mean of the best three of seven dice | a loop", ours, loop, target=20)
 
 
+def kept_dice(n, sides, kept):
+    def ours():
+        return CPT.draws("Roll", range(1, sides + 1), n, replace=True, highest=kept)
+
+    def theirs():
+        icepool.Pool.clear_cache()
+        return icepool.d(sides).pool(n).highest(kept).expand()
+
+    times, (cpt, die) = race(ours, theirs, seconds=0.5)
+    assert dict(cpt.table) == {roll: die.probability(roll) for roll in die}
+    report(f"The best {kept} of {n}d{sides}, as a distribution | icepool", *times, 1)
+
+
+def from_function(size):
+    X, Y, Wins = (
+        RandomVariable("X", range(size)),
+        RandomVariable("Y", range(size)),
+        RandomVariable("Wins"),
+    )
+
+    def chance(x, y):
+        return Fraction(x + 1, x + y + 2)
+
+    def row(x):
+        total = size * (2 * x + size + 1) // 2
+        return [Fraction(x + y + 1, total) for y in range(size)]
+
+    def by_chances():
+        net = BayesianNetwork(
+            [CPT.uniform(X), CPT.uniform(Y), CPT.from_function(Wins, chance, X, Y)]
+        )
+        return net.prior(Wins.eq(True))
+
+    def by_rows():
+        return BayesianNetwork([CPT.uniform(X), CPT.from_function(Y, row, X)]).prior(Y.eq(0))
+
+    cases = {
+        "chances": (by_chances, lambda: [chance(x, y) for x in X.values for y in Y.values]),
+        "rows": (by_rows, lambda: list(map(row, X.values))),
+    }
+    for name, contestants in cases.items():
+        report(
+            f"{size} x {size} {name} from a function, and a query | the calls",
+            *race(*contestants)[0],
+            1 / 3,
+        )
+
+
 def flush():
     deck = [rank + suit for rank in "A23456789TJQK" for suit in "SHDC"]
 
@@ -154,6 +202,9 @@ def main(arguments):
     dice(50, target=2)
     dice(100, target=2)
     best_three_of_seven()
+    kept_dice(8, 20, 3)
+    kept_dice(10, 10, 5)
+    from_function(1000)
     if "--quick" not in arguments:
         flush()
     joint(3, 2, 0.5)

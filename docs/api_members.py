@@ -7,8 +7,8 @@ MEMBERS = {
     "BayesianNetwork": """cpts cpt parents children markov_blanket d_separated n_parameters
         to_networkx marginals replace do explain""",
     "CPT": f"values table uniform draws from_function noisy_or {TABLE}",
-    "ClassicalModel": """expectation variance entropy mutual_information equal independent
-        independence_conditions most_likely explain""",
+    "ClassicalModel": """expectation variance covariance quantile log_prior entropy
+        mutual_information equal independent independence_conditions most_likely explain""",
     "Derivation": "result latex",
     "Domain": "is_finite is_ordered size",
     "FiniteDomain": "is_numeric offset value_at",
@@ -76,6 +76,9 @@ MEMBERS = {
     # aimaq.dynamics
     "DynamicalModel": "states trajectory",
     "EvidentialMarkovModel": "categorised alone gamma disjunction_effect",
+    "HiddenMarkovModel": "filter smooth most_likely likelihood log_likelihood unroll subs",
+    "MarkovChain": "transition after stationary reaches steps_to unroll subs",
+    "Timeline": TABLE,
     "MarkovProcess": "transition evolve",
     "QuantumDynamicalModel": "hamiltonian",
     # aimaq.datasets
@@ -88,4 +91,4 @@ MEMBERS = {
 RESULTS = """Bootstrap Bounds Combination Comparison DecisionRule DensityMatrix Derivation
     Elimination FitResult Fits FixedAngleModel GroupFit Inequality JointExistence OptimalPolicy
     Prediction QuantumDistribution QuantumExpectation QuantumProbability QuantumState Query
-    Solution Comparisons"""
+    Solution Comparisons Timeline"""

@@ -115,7 +115,13 @@ class CPT(Value, Tabular):
     @staticmethod
     @written_as('CPT.draws("Name", {item: count, ...}, n, replace=False)')
     def draws(
-        name: str, urn: Mapping[Any, Number] | Iterable[Any], n: int, replace: bool = False
+        name: str,
+        urn: Mapping[Any, Number] | Iterable[Any],
+        n: int,
+        replace: bool = False,
+        *,
+        highest: int | None = None,
+        lowest: int | None = None,
     ) -> "CPT":
         """The table of a new variable: `n` items drawn at random, where their order does not count.
 
@@ -124,12 +130,13 @@ class CPT(Value, Tabular):
             urn: {item: count}, or the items themselves. With `replace`, counts may be chances.
             n: how many are drawn.
             replace: whether each item is put back, as when dice are rolled.
+            highest, lowest: how many of the items are kept, if not all. The values list only those.
 
         >>> pair = CPT.draws("Pair", {"red": 2, "blue": 2}, 2)
         >>> pair.variable.values, pair["red", "blue"]
         ((('red', 'red'), ('red', 'blue'), ('blue', 'blue')), Fraction(2, 3))
         """
-        return CPT.unchecked(*draws(name, urn, n, replace), ())
+        return CPT.unchecked(*draws(name, urn, n, replace, highest, lowest), ())
 
     @classmethod
     def from_function(

@@ -5,7 +5,8 @@ from bisect import bisect_left
 from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping, Sequence, Set
 from fractions import Fraction
-from itertools import accumulate, islice
+from functools import cache, partial
+from itertools import accumulate, compress, islice
 from typing import Any
 
 import numpy as np
@@ -26,6 +27,7 @@ from aimaq.core.domain import (
 from aimaq.core.variable import RandomVariable
 
 MAX_DRAWN = 2**26  # items in all the draws together
+MAX_BEFORE_KEEPING = 2**14
 ADVICE = "Draw fewer, or merge the items that the question does not tell apart."
 
 Draw = tuple[Any, ...]
@@ -64,7 +66,12 @@ class DrawDomain(FiniteDomain):
 
 
 def draws(
-    name: str, urn: Mapping[Any, Number] | Iterable[Any], n: int, replace: bool = False
+    name: str,
+    urn: Mapping[Any, Number] | Iterable[Any],
+    n: int,
+    replace: bool = False,
+    highest: int | None = None,
+    lowest: int | None = None,
 ) -> tuple[RandomVariable, Array]:
     """The variable whose values are the unordered draws of `n` items, and their probabilities.
 
@@ -76,6 +83,36 @@ def draws(
     total = sum(counts)
     if not replace and n > total:
         raise AimaqError(f"Cannot draw {n} from an urn of {total}. Draw fewer, or replace=True.")
+    kept = _number_kept(n, highest, lowest)
+    values, ways = _listed(items, counts, kept, replace)
+
+    cases, places = distinct_of(ways, "The urn")
+    if 0 < kept < n:
+        best_first = _in_order(items, urn)[:: -1 if lowest is None else 1]
+        ranks = {items[place]: rank for rank, place in enumerate(best_first)}
+        factor = cache(partial(_with_rest, [counts[k] for k in best_first], n, kept, replace))
+        worst = [max(draw, key=ranks.__getitem__) for draw in values]
+        lasts = zip(
+            ways, map(ranks.__getitem__, worst), map(tuple.count, values, worst), strict=True
+        )
+        triples, places = distinct_of(list(lasts), "The urn")
+        cases = [way * factor(rank, copies) for way, rank, copies in triples]
+        is_possible = np.array([way != 0 for way in cases])[places]
+        values, places = list(compress(values, is_possible)), places[is_possible]
+
+    drawn = n if kept else 0
+    everything = total**drawn if replace else math.comb(total, drawn)
+    chances = [way * Fraction(1) / everything for way in cases]
+    if rounded:
+        chances = [x.evalf() if numbers.is_sympy(x) else float(x) for x in chances]
+    variable = RandomVariable(name, DrawDomain(ArbitraryTokenDomain(items), values))
+    return variable, numbers.read_only(numbers.as_array(chances, "The urn")[places])
+
+
+def _listed(
+    items: Sequence[Any], counts: Sequence[Number], n: int, replace: bool
+) -> tuple[list[Draw], list[Number]]:
+    """Every draw of `n` items, and the number of ways to get each."""
     limits = [n if replace else min(count, n) for count in counts]
     _check_size(limits, n)
 
@@ -94,15 +131,50 @@ def draws(
                 counted += before if choices == 1 else [choices * way for way in before]
         tails = {length: tails[length] for length in lengths}
         ways = {length: ways[length] for length in lengths}
+    return tails[n][::-1], ways[n][::-1]
 
-    everything = total**n if replace else math.comb(total, n)
-    different, places = distinct_of(ways[n][::-1], "The urn")
-    chances = [way * Fraction(1) / everything for way in different]
-    if rounded:
-        chances = [x.evalf() if numbers.is_sympy(x) else float(x) for x in chances]
-    domain = DrawDomain(ArbitraryTokenDomain(items), tails[n][::-1])
-    values = numbers.as_array(chances, "The urn")[places]
-    return RandomVariable(name, domain), numbers.read_only(values)
+
+def _number_kept(n: int, highest: int | None, lowest: int | None) -> int:
+    if highest is not None and lowest is not None:
+        raise TypeError("Found both highest= and lowest=. Give one, or map the whole draw.")
+    for option, kept in [("highest", highest), ("lowest", lowest)]:
+        if kept is not None:
+            check_count(kept, option, least=0)
+            check_size(n, "Keeping some of a draw", "Draw fewer.", MAX_BEFORE_KEEPING, "items")
+            if kept > n:
+                raise AimaqError(f"Found {option}={kept}, but only {n} are drawn. Keep fewer.")
+            return int(kept)
+    return n
+
+
+def _in_order(items: Sequence[Any], urn: object) -> list[int]:
+    """The places of the items, from the lowest up."""
+    if all(map(numbers.is_real, items)):
+        return sorted(range(len(items)), key=items.__getitem__)
+    if not getattr(getattr(urn, "domain", urn), "is_ordered", False):
+        raise TypeError(
+            f"The items {listing(map(repr, items), 4)} have no order, so none is the highest. Give "
+            "numbers, or an ArbitraryTokenDomain(..., ordered=True) that lists them lowest first."
+        )
+    return list(range(len(items)))
+
+
+def _with_rest(
+    counts: Sequence[Number], n: int, kept: int, replace: bool, rank: int, copies: int
+) -> Number:
+    """By what the ways to draw only the `kept` items multiply, when `n` are drawn.
+
+    The worst item that is kept has this `rank` among the `counts`, which stand best first, and so
+    many `copies`. So all but the better items are no better than it, and at least so many are it.
+    """
+    own, worse, better = counts[rank], sum(counts[rank + 1 :]), kept - copies
+    rest = n - better
+    if replace:
+        too_few = sum(math.comb(rest, k) * own**k * worse ** (rest - k) for k in range(copies))
+        places = Fraction(math.comb(n, better), math.comb(kept, better))
+        return places * ((own + worse) ** rest - too_few) / own**copies
+    too_few = sum(math.comb(own, k) * math.comb(worse, rest - k) for k in range(copies))
+    return Fraction(math.comb(own + worse, rest) - too_few, math.comb(own, copies))
 
 
 def _lengths(limits: Sequence[int], n: int) -> Iterator[tuple[int, range]]:

@@ -2,7 +2,6 @@
 
 import math
 from collections.abc import Iterator, Sequence
-from fractions import Fraction
 from itertools import combinations, product
 from typing import TypeAlias
 
@@ -46,15 +45,11 @@ def _mean_log(joint: ProbabilityTable, ratios: ProbabilityTable) -> Number:
 
         terms = (p * sympy.log(x) for p, x in zip(chances, odds, strict=True))
         return sympy.Add(*terms) / sympy.log(2)
-    logs = np.log2(odds) if odds.dtype == float else np.array(list(map(_log2, odds)))
+    if odds.dtype == float:
+        logs = np.log2(odds)
+    else:
+        logs = np.array([float(numbers.logarithm_of(x)) for x in odds]) / math.log(2)
     return max(float(chances.astype(float) @ logs), 0.0)  # it is below 0 only by rounding
-
-
-def _log2(x: Number) -> float:
-    """Of an exact number, which may be far past the range of floats."""
-    if isinstance(x, Fraction) and not 1 / 2 < x < 2:
-        return math.log2(x.numerator) - math.log2(x.denominator)
-    return math.log1p(x - 1) / math.log(2) if x > 1 / 2 else math.log2(x)
 
 
 def cross_products(

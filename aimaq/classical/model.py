@@ -9,17 +9,19 @@ from typing import Any
 import numpy as np
 
 from aimaq._support import numbers
-from aimaq._support.errors import check_size
+from aimaq._support.errors import AimaqError, check_size
 from aimaq._support.hints import written_as
 from aimaq._support.numbers import Array, Expr, Number
 from aimaq._support.numbers.cells import assignment_at, cells_in
+from aimaq._support.numbers.fractions import as_fraction
 from aimaq._support.numbers.validity import flaw
+from aimaq._support.tolerances import SAME_FLOAT
 from aimaq.classical import information
 from aimaq.classical.information import Axes
 from aimaq.core.axes import ByVariable
 from aimaq.core.derivation import Derivation
-from aimaq.core.model import ProbabilityModel, mean, values_of
-from aimaq.core.proposition import Proposition, Term, unbound
+from aimaq.core.model import ProbabilityModel, mean, table_of_means, values_of
+from aimaq.core.proposition import Proposition, Term, check_variable, unbound
 from aimaq.core.query import Query, Terms, Variables, terms_of, variables_of
 from aimaq.core.table import ProbabilityTable, aligned, as_table
 from aimaq.core.variable import Indicator, RandomVariable, Sum
@@ -45,7 +47,17 @@ class ClassicalModel(ProbabilityModel[Number, ProbabilityTable]):
         if not isinstance(variable, Sum):
             return super().expectation(variable, *evidence, given=given, observed=observed)
         query = Query(self.vocabulary, (), (evidence, given), (variable, observed))
-        return numbers.tidy(variable.linear.mean(self._marginals(variable.inputs, query)))
+        if not query.given_axes:
+            return numbers.tidy(variable.linear.mean(self._marginals(variable.inputs, query)))
+        known: Terms = [query.facts, query.likelihoods]
+        chances = self.distribution(Query(self.vocabulary, query.given_axes, known)).values
+        means = [
+            math.nan
+            if numbers.is_zero(chance)
+            else self.expectation(variable, known, assignment_at(query.given_axes, case))
+            for case, chance in enumerate(chances.flat)
+        ]
+        return table_of_means(variable, query, means)
 
     def _marginals(self, variables: Sequence[RandomVariable], query: Query) -> list[Array]:
         """The distribution of each of the `variables`, given the query's evidence."""
@@ -62,12 +74,71 @@ class ClassicalModel(ProbabilityModel[Number, ProbabilityTable]):
         >>> dice.variance(dice["Die1"])
         Fraction(35, 12)
         """
-        values = values_of(variable)
-        query = Query(self.vocabulary, values.variables, (evidence, given)).with_bound_evidence()
-        chances = self.distribution(query)
-        # Measured from a value that occurs, so that floats are not spent on a large offset.
-        values -= values.values[np.flatnonzero(chances.values != 0)[0]]
-        return mean(chances, (values - mean(chances, values)) ** 2)
+        return self.covariance(variable, variable, *evidence, given=given)
+
+    @written_as("covariance(X, Y, given=b)")
+    def covariance(
+        self,
+        x: RandomVariable | Proposition,
+        y: RandomVariable | Proposition,
+        *evidence: Terms,
+        given: Terms = (),
+    ) -> Number:
+        """The mean of the product of the two distances from their means, given the `evidence`."""
+        first = values_of(x)
+        second = first if y is x else values_of(y)
+        axes = [*first.variables, *second.variables]
+        joint = self.distribution(
+            Query(self.vocabulary, axes, (evidence, given)).with_bound_evidence()
+        )
+
+        def centred(values: ProbabilityTable) -> ProbabilityTable:
+            chances = joint.marginal(*values.variables)
+            # Measured from a value that occurs, so that floats are not spent on a large offset.
+            values -= values.values[np.flatnonzero(chances.values != 0)[0]]
+            values -= mean(chances, values)
+            return values
+
+        return mean(joint, centred(first) * centred(second))
+
+    @written_as("quantile(X, 0.95, given=b)")
+    def quantile(
+        self, variable: RandomVariable, level: Number, *evidence: Terms, given: Terms = ()
+    ) -> Any:
+        """The smallest possible value x with P(`variable` <= x) at least `level`.
+
+        >>> from aimaq import datasets
+        >>> dice = datasets.dice()
+        >>> dice.quantile(dice["Die1"] + dice["Die2"], 0.95)
+        11
+        """
+        check_variable(variable)
+        if not (numbers.is_real(level) and 0 <= level <= 1):
+            raise AimaqError(f"Found the level {level!r}, but expected 0 to 1, such as 0.95.")
+        if not variable.finite_domain.is_ordered:
+            raise TypeError(
+                f"The values of {variable} have no order, so it has no quantiles. Give it an "
+                "ArbitraryTokenDomain(..., ordered=True)."
+            )
+        query = Query(self.vocabulary, variable, (evidence, given)).with_bound_evidence()
+        chances = self.distribution(query).values
+        numbers.as_floats(chances, "quantile")
+        offsets = np.flatnonzero(chances != 0).tolist()
+        if variable.finite_domain.is_numeric:
+            offsets.sort(key=variable.values.__getitem__)
+        # Floats count the smaller tail, which has all its digits, and allow for rounding.
+        rising, wanted = chances[offsets], as_fraction(level)
+        slack = SAME_FLOAT if any(map(numbers.is_rounded, rising[:1])) else 0
+        if wanted <= 1 / 2:
+            is_reached = rising.cumsum() >= wanted * (1 - slack)
+        else:
+            above = np.append(rising[:0:-1].cumsum()[::-1], 0)
+            is_reached = above <= (1 - wanted) * (1 + slack)
+        return variable.values[offsets[int(is_reached.argmax())]]
+
+    def log_prior(self, *phi: Terms, given: Terms = ()) -> Number:
+        """The natural logarithm of `prior`, also where that is too small for a float."""
+        return numbers.logarithm_of(self.prior(*phi, given=given))
 
     def entropy(self, x: Terms, *evidence: Terms, given: Terms = ()) -> Number:
         """H(x given evidence), in bits. It is averaged over bare variables in the evidence.

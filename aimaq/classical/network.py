@@ -12,13 +12,13 @@ from aimaq._support import numbers
 from aimaq._support.errors import AimaqError
 from aimaq._support.hints import instead, written_as
 from aimaq._support.immutable import Value
-from aimaq._support.numbers import Array
+from aimaq._support.numbers import Array, Number
 from aimaq._support.numbers.cells import assignment_at, cells_in, describe
 from aimaq._support.numbers.validity import check_together, flaw
 from aimaq.classical.cpt import CPT, with_values
 from aimaq.classical.elimination import Elimination
 from aimaq.classical.engine.gates import Circuit
-from aimaq.classical.engine.inference import Engine
+from aimaq.classical.engine.inference import SAFE, Engine
 from aimaq.classical.evidence import witnesses
 from aimaq.classical.graphical import GraphicalModel
 from aimaq.classical.structure import listed, of_one_kind
@@ -103,6 +103,21 @@ class BayesianNetwork(GraphicalModel, Value):
             return super()._marginals(variables, query)  # a prior is not divided by p + q
         network, query = self.with_hard_evidence(query.with_bound_evidence())
         return Circuit(network.engine).marginals(query, variables)
+
+    def log_prior(self, *phi: Terms, given: Terms = ()) -> Number:
+        query = Query(self.vocabulary, phi, given).bound()
+        chance = self.answer(query)
+        if not isinstance(chance, float) or chance >= SAFE:
+            return numbers.logarithm_of(chance)
+        # The engine keeps the scale of a total apart, as a logarithm.
+        network, query = self.with_hard_evidence(query)
+        logs = []
+        for conditions in (query.given + query.wanted, query.given):
+            circuit = Circuit(network.engine)
+            assigned = circuit.assign(conditions, query.assigned)
+            total, scale = circuit.engine().joint([], assigned)
+            logs.append(numbers.logarithm_of(total.item()) + float(scale))
+        return logs[0] - logs[1]
 
     def replace(self, *cpts: CPT) -> Self:
         """The network with these tables, and their arrows, in place of their variables' own."""

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 import typing
 from abc import ABC, abstractmethod
 from collections.abc import Mapping, Sequence
@@ -17,6 +18,7 @@ from aimaq._support.hints import instead, needed, written_as
 from aimaq._support.immutable import Immutable
 from aimaq._support.numbers import Array, Expr, Number
 from aimaq._support.numbers.arithmetic import are_numbers
+from aimaq._support.numbers.cells import cells_in
 from aimaq._support.numbers.substitution import resolve, substitute
 from aimaq._support.numbers.validity import flaw, improbable
 from aimaq._support.tolerances import ROUNDING_THRESHOLD
@@ -45,14 +47,14 @@ else:
         "variables nodes": "model.representation",
         "mean expected_value": "model.expectation(X)",
         "std": "model.variance(X) ** 0.5",
-        "covariance": "E(X * Y) - E(X) * E(Y), with E = model.expectation",
         "condition": "given=b in a query, or FullJointDistributionModel(a posterior table)",
         "mode": "model.most_likely(X)",
         "joint": "model.joint_distribution(X, Y)",
         "sample": "aimaq.classical.sample(model, 1000), for a classical model",
         "fit": "aimaq.fitting.fit(model, tables), for a model with symbols",
         "marginals do replace": "this call on a BayesianNetwork",
-        "explain independent most_likely variance entropy mutual_information equal": (
+        "explain independent most_likely variance covariance quantile log_prior entropy "
+        "mutual_information equal": (
             "this call on a classical model, such as a quantum model's .classical"
         ),
     }
@@ -151,6 +153,8 @@ class ProbabilityModel(Immutable, Tabular, ABC, Generic[Answer, Distribution]):
     ) -> Answer:
         """The mean of a numeric variable, given the `evidence`. True counts as 1.
 
+        With bare variables in the evidence, it is a table of the mean for each of their values.
+
         >>> from aimaq import datasets
         >>> dice = datasets.dice()
         >>> dice.expectation(dice["Die1"] + dice["Die2"], dice["Die1"].eq(6))
@@ -158,8 +162,14 @@ class ProbabilityModel(Immutable, Tabular, ABC, Generic[Answer, Distribution]):
         """
         values = values_of(variable)
         query = Query(self.vocabulary, values.variables, (evidence, given), observed)
-        chances = cast(ProbabilityTable, self.distribution(query.with_bound_evidence()))
-        return cast(Answer, mean(chances, values))
+        chances = cast(ProbabilityTable, self.distribution(query))
+        if not query.given_axes:
+            return cast(Answer, mean(chances, values))
+        others = (axis for axis in chances.variables if axis not in query.given_axes)
+        _, weights, amounts = aligned(chances.reorder(*query.given_axes, *others), values)
+        cases = cells_in(query.given_axes)
+        rows = (x.reshape(cases, -1) for x in np.broadcast_arrays(weights, amounts))
+        return cast(Answer, table_of_means(variable, query, list(map(_weighted_sum, *rows))))
 
     def answer(self, query: Query) -> Answer:
         """What `prior` and `posterior` give for a `Query`: P(a and e) / P(e)."""
@@ -245,9 +255,25 @@ def no_weights(model: ProbabilityModel[Any, Any], *_: Any, **__: Any) -> NoRetur
     )
 
 
+def has_weights(model: ProbabilityModel[Any, Any]) -> bool:
+    return type(model).weights is not no_weights
+
+
 def mean(chances: ProbabilityTable, values: ProbabilityTable) -> Number:
     """The sum of P(x) times the value at x. What cannot occur adds nothing, even if infinite."""
     _, weights, amounts = aligned(chances, values)
+    return _weighted_sum(*np.broadcast_arrays(weights, amounts))
+
+
+def table_of_means(variable: object, query: Query, means: Sequence[Number]) -> ProbabilityTable:
+    """One mean for each case of the query's bare evidence. It is NaN where that cannot occur."""
+    values = numbers.as_array(means, "The means")
+    return ProbabilityTable.unchecked(values, query.given_axes, query.given_axes, f"E({variable})")
+
+
+def _weighted_sum(weights: Array, amounts: Array) -> Number:
+    if (weights != weights).any():
+        return math.nan
     possible = weights != 0
     return numbers.tidy(numbers.summed(weights[possible] * amounts[possible], 0).item())
 

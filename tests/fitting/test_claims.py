@@ -7,7 +7,7 @@ import pytest
 import sympy
 from pytest import approx
 
-from aimaq import CPT, AimaqError, BayesianNetwork, FullJointDistributionModel, RandomVariable
+from aimaq import CPT, AimaqError, BayesianNetwork, RandomVariable
 from aimaq.fitting import JointFamily, ObservedTable, compare, fit, likelihood_ratio_test
 
 A, B = RandomVariable("A"), RandomVariable("B")
@@ -16,7 +16,7 @@ RATES = BayesianNetwork([CPT(A, 0.5), CPT(B, {True: p, False: q}, A)])
 
 
 def coin(chance):
-    return FullJointDistributionModel([chance, 1 - chance], A)
+    return BayesianNetwork([CPT(A, chance)])
 
 
 def test_a_correlation_is_no_probability():

@@ -93,10 +93,9 @@ class Circuit:
         for condition in conditions:
             if (
                 type(condition) is AssignmentProposition
-                and type(node := self.node(condition.variable)) is Wire
-                and node not in result
+                and (node := self.node(condition.variable)) not in result
             ):
-                result[node] = condition.offset
+                result[node] = condition.offset if type(node) is Wire else condition.value
             else:
                 result[self._truth(condition)] = TRUE
         return result

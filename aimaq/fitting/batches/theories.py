@@ -13,7 +13,7 @@ from aimaq._support.numbers.dual import Dual
 from aimaq._support.numbers.formulas import adds_up_to_one
 from aimaq.classical.full_joint import FullJointDistributionModel
 from aimaq.classical.network import BayesianNetwork
-from aimaq.core.model import ProbabilityModel, no_weights
+from aimaq.core.model import ProbabilityModel, has_weights, no_weights
 from aimaq.core.proposition import ConjunctiveProposition
 from aimaq.core.query import Query
 from aimaq.dynamics.model import DynamicalModel
@@ -54,7 +54,7 @@ def requirements_of(model: ProbabilityModel[Any, Any], queries: Sequence[Query])
         inner = requirements_of(model.model, ())
         own = np.array(model.conditions(), object)
         return inner._replace(nonnegative=[*inner.nonnegative, own])
-    if type(model).weights is no_weights:
+    if not has_weights(model):
         return Requirements()
     if isinstance(model, InterferingModel):
         return requirements_of(model.classical, ())

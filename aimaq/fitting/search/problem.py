@@ -239,6 +239,8 @@ class Problem(Immutable):
 
     def predictions(self, points: Array) -> Array:
         """The same without derivatives, for any number of points."""
+        if not len(points):
+            return np.zeros((0, len(self.loss.counts)))
         return np.vstack([self.predict(chunk)[0] for chunk in self.in_batches(points)])
 
     def losses(self, points: Array) -> Array:
