@@ -2,10 +2,14 @@
 
 import csv
 import inspect
+import io
+import json
 import runpy
 import shutil
+import signal
 import subprocess
 import sys
+import zipfile
 from pathlib import Path
 
 import pytest
@@ -80,8 +84,8 @@ def test_one_command_checks_an_exercise(tmp_path):
 )
 def test_a_crash_fails_and_shows_the_students_own_line(code, shown, tmp_path):
     (tmp_path / "answer.py").write_text(code)
-    names, problem = checker["load"](tmp_path / "answer.py")
-    problem = problem or checker["verdict"](FOLDERS[2], names)
+    names, slip = checker["load"](tmp_path / "answer.py")
+    problem = f"{checker['verdict'](FOLDERS[2], names)} {slip}"
     assert shown in problem and "Hint" not in problem
 
 
@@ -152,51 +156,132 @@ def test_a_handout_works_by_itself_and_holds_no_solution(tmp_path):
     assert (course / "02_bayes_rule" / "starter.py").read_text() == RIGHT
 
 
-def test_one_submissions_failure_is_its_own(tmp_path):
-    submissions = {
-        "=cmd.py": RIGHT,
-        "a/02_bayes_rule/starter.py": "import os\nos._exit(0)",
-        "a/02_bayes_rule/checks.py": "",
-        "exits.py": RIGHT + "import sys\nsys.exit(0)",
-        "loops.py": RIGHT.replace("    return", "    while not f:\n        pass\n    return"),
-        "other.py": "print(1)",
-    }
-    for name, code in submissions.items():
-        (tmp_path / "class" / name).parent.mkdir(parents=True, exist_ok=True)
-        (tmp_path / "class" / name).write_text(code)
-    (tmp_path / "class" / "grades.csv").write_text("edited")
-    assert "1 of 5 passed" in run("grade", "class", "--seconds", "6").stdout
-    assert (tmp_path / "class" / "grades.csv").read_text() == "edited"
-    with (tmp_path / "class" / "grades-2.csv").open(encoding="utf-8-sig", newline="") as file:
-        rows = {row["submission"]: row for row in csv.DictReader(file)}
-    assert {name: row["share"] for name, row in rows.items()} == {
-        "'=cmd.py": "1.00",
-        "a/02_bayes_rule/starter.py": "0.00",
-        "exits.py": "0.00",
-        "loops.py": "0.67",
-        "other.py": "0.00",
-    }
-    assert "stopped after 6 seconds" in rows["loops.py"]["first failure"]
-    assert "left the program" in rows["a/02_bayes_rule/starter.py"]["first failure"]
-
-
-def test_returned_handouts_and_stray_files(tmp_path):
-    ada = tmp_path / "class" / "ada"
-    run("handout", ada)
-    (ada / "02_bayes_rule" / "starter.py").write_text(RIGHT)
-    (ada / "env" / "lib").mkdir(parents=True)
-    (ada / "env" / "pyvenv.cfg").touch()
-    (ada / "env" / "lib" / "site.py").touch()
-    (ada.parent / "bo.ipynb").write_text("{}")
-    (ada.parent / "check.PY").write_text(RIGHT.replace("(p, s", " (p, s"), encoding="utf-8-sig")
-    assert f"2 of {len(FOLDERS) + 2} passed" in run("grade", "class").stdout
-    marks = (ada.parent / "grades.csv").read_text(encoding="utf-8-sig")
-    assert marks.count("starter, unchanged") == len(FOLDERS) - 1 and "not a .py file" in marks
-    assert "2 of 3 passed" in run("grade", "class", "--exercise", "2").stdout
-
-
 def test_a_filled_in_starter_is_not_handed_out(tmp_path):
     clone = shutil.copytree(CHECKER.parent, tmp_path / "clone")
     (clone / "02_bayes_rule" / "starter.py").write_text(RIGHT)
     assert "give the answer away" in run("handout", "course", script=clone / "check.py").stderr
     assert not (tmp_path / "course").exists()
+
+
+def notebook(*cells):
+    cells = [{"cell_type": "code", "source": cell.splitlines(keepends=True)} for cell in cells]
+    return json.dumps({"cells": [{"cell_type": "markdown", "source": "My work"}, *cells]})
+
+
+@pytest.mark.parametrize(
+    ("name", "code"),
+    [
+        ("a.py", RIGHT + "x = input('Rate? ')\nprint(x)"),
+        ("a.py", RIGHT + "import sys\nsys.exit(0)"),
+        ("a.py", RIGHT + "print(ill_given_positive(1, 2\n"),
+        ("a.py", "print 'mine'\ndef broken(:\n    pass\n" + RIGHT),
+        ("a.py", RIGHT.replace("p * s /", "ONE * p * s /") + "1 / 0\nONE = 1"),
+        ("a.py", "from dataclasses import dataclass\n@dataclass\nclass A:\n    x: 'int'\n" + RIGHT),
+        (
+            "a.ipynb",
+            notebook(
+                "%matplotlib inline\n!pip install x", "%%bash\nls -l", "%%time\n" + RIGHT, "len?"
+            ),
+        ),
+    ],
+)
+def test_what_surrounds_the_work_costs_nothing(name, code, tmp_path):
+    (tmp_path / name).write_text(code)
+    assert checker["verdict"](FOLDERS[2], checker["load"](tmp_path / name)[0]) is None
+
+
+def zipped(files):
+    with zipfile.ZipFile(content := io.BytesIO(), "w", zipfile.ZIP_DEFLATED) as archive:
+        for name, code in files.items():
+            archive.writestr(name, code)
+    return content.getvalue()
+
+
+def graded(tmp_path, files, *options):
+    for name, content in files.items():
+        (path := tmp_path / "class" / name).parent.mkdir(parents=True, exist_ok=True)
+        path.write_bytes(content if isinstance(content, bytes) else content.encode())
+    result = run("grade", "class", *options)
+    assert result.returncode == 0, result.stderr
+    return result.stdout
+
+
+def table(path):
+    with path.open(encoding="utf-8-sig", newline="") as file:
+        return list(csv.DictReader(file))
+
+
+def test_a_gradebook(tmp_path):
+    draws, unfinished = (
+        (FOLDERS[k] / name).read_text() for k, name in [(19, "solution.py"), (26, "starter.py")]
+    )
+    files = {
+        "two/all.py": RIGHT + draws + unfinished,
+        "twin_101_9_work.py": "from helper import ONE\n" + RIGHT.replace("return", "return ONE *"),
+        "twin_101_8_helper.py": "ONE = 1",
+        "twin_LATE_102_7_photo.png": b"\x89PNG",
+        "A Moodler_55_assignsubmission_file_/work.zip": zipped(
+            {"../w/work.ipynb": notebook(RIGHT), "__MACOSX/w/._work.ipynb": ""}
+        ),
+        "bomb.zip": zipped({"big.py": " " * (2**26 + 1)}),
+        "slip/02_bayes_rule/starter.py": RIGHT.replace(":", ""),
+        "grades.csv": "edited",
+    }
+    assert "4 of 8 passed every check, and 3 could not" in graded(tmp_path, files)
+    assert (tmp_path / "class" / "grades.csv").read_text() == "edited"
+    rows = table(tmp_path / "class" / "gradebook-2.csv")
+    assert list(rows[0]) == ["student", "02_bayes_rule", "19_draws", "26_ruin", "total"]
+    assert [" ".join(row.values()) for row in rows] == [
+        "A Moodler 1.00 0.00 0.00 1.00",
+        "bomb unmarked unmarked unmarked unmarked",
+        "slip unmarked 0.00 0.00 0.00",
+        "twin (101) 1.00 0.00 0.00 1.00",
+        "twin (102) unmarked unmarked unmarked unmarked",
+        "two 1.00 1.00 0.00 2.00",
+    ]
+    failures = {
+        row["student"]: row["first failure"] for row in table(tmp_path / "class" / "grades-2.csv")
+    }
+    assert "SyntaxError" in failures["slip"] and "64 MiB" in failures["bomb"]
+
+
+@pytest.mark.skipif(not hasattr(signal, "SIGPROF"), reason="the limit would be on the clock")
+def test_one_submissions_failure_is_its_own(tmp_path):
+    files = {
+        "=cmd.py": RIGHT + "import os\nos._exit(0)",
+        "leaves.py": "import os\n" + RIGHT.replace("return", "os._exit(0) or"),
+        "loops.py": RIGHT.replace("    return", "    while not f:\n        pass\n    return"),
+        "spins.py": RIGHT + "while True:\n    pass",
+    }
+    graded(tmp_path, files, "--seconds", "0.3")
+    rows = {row["submission"]: row for row in table(tmp_path / "class" / "grades.csv")}
+    shares = {"'=cmd.py": "1.00", "leaves.py": "0.00", "loops.py": "0.67", "spins.py": "1.00"}
+    assert {name: row["share"] for name, row in rows.items()} == shares
+    assert "stopped after 0.3 seconds" in rows["loops.py"]["first failure"]
+    assert "left the program" in rows["leaves.py"]["first failure"]
+
+
+def test_a_returned_handout(tmp_path):
+    run("handout", tmp_path / "class" / "one")
+    files = {"one/02_bayes_rule/starter.py": RIGHT, "one/env/pyvenv.cfg": "", "one/env/site.py": ""}
+    assert "1 of 2 passed every check, and 0 could" in graded(
+        tmp_path, files, "--exercise", "2", "3"
+    )
+    assert "starter, unchanged" in table(tmp_path / "class" / "grades.csv")[1]["first failure"]
+    (row,) = table(tmp_path / "class" / "gradebook.csv")
+    assert list(row.values()) == ["one", "1.00", "0.00", "1.00"]
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="it sends a signal")
+def test_an_interrupted_run_keeps_its_rows_and_the_earlier_result(tmp_path):
+    (tmp_path / "class").mkdir()
+    (tmp_path / "marks.csv").write_text("earlier")
+    (tmp_path / "class" / "a.txt").write_text("sorry")
+    # This submission stands in for the teacher's Ctrl-C, once the first row has been saved.
+    saved = f"pathlib.Path({str(tmp_path / 'marks-2.csv')!r}).read_text()"
+    stop = f"while 'a.txt' not in {saved}: pass\n"
+    stop += "os.kill(os.getppid(), signal.SIGINT)\nsignal.pause()"
+    (tmp_path / "class" / "b.py").write_text(f"import os, pathlib, signal\n{RIGHT}{stop}")
+    assert "1 rows so far" in run("grade", "class", "--output", "marks.csv").stderr
+    assert (tmp_path / "marks.csv").read_text() == "earlier"
+    assert [row["submission"] for row in table(tmp_path / "marks-2.csv")] == ["a.txt"]

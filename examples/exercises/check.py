@@ -4,16 +4,22 @@ A teacher also has `check.py handout FOLDER` and `check.py grade FOLDER`.
 """
 
 import argparse
+import ast
 import cmath
+import json
+import linecache
+import re
 import runpy
 import sys
 import traceback
+from bisect import bisect
 from collections.abc import Callable
 from contextlib import suppress
 from copy import deepcopy
 from fractions import Fraction
 from numbers import Number
 from pathlib import Path
+from types import ModuleType
 from typing import NamedTuple
 
 import sympy
@@ -26,6 +32,7 @@ FOLDERS = {int(folder.name[:2]): folder for folder in sorted(HERE.glob("[0-9][0-
 
 DIGITS = 1e-5  # the checks list their floats to six decimals
 MAX_SHOWN = 300  # characters of an answer or an error, which leaves room for the rest of a message
+STATEMENT = re.compile(r"(?!else\b|elif\b|except\b|finally\b)[^\s#)\]}]")  # how one starts
 CRASHES = (Exception, SystemExit)  # leaving the program is no way to pass
 
 
@@ -176,12 +183,53 @@ def verdict(folder, names):
     return first and first + (hint or "")
 
 
-def load(path):
-    """The names that a file defines, and None, or else None and why it does not run."""
-    try:
-        return runpy.run_path(str(path)), None
-    except CRASHES as error:
-        return None, f"{path.name} does not run: {own_line(error, path)}"
+def source_of(path):
+    """The code of a Python file, or that of a notebook's cells without their magics."""
+    if path.suffix.lower() != ".ipynb":
+        # Only a comment or a string can hold other letters, so their encoding hardly matters.
+        return path.read_text(encoding="utf-8-sig", errors="replace")
+    cells = json.loads(path.read_bytes())["cells"]
+    code = ("".join(cell["source"]) for cell in cells if cell["cell_type"] == "code")
+    python = (cell for cell in code if not re.match(r"\s*%%(?!time|capture)", cell))
+    return re.sub(r"(?m)^([ \t]*)(%%?[a-z]|![\w./]).*", r"\1pass", "\n".join(python))
+
+
+def statements_of(code, path):
+    """The top-level statements that parse, and the first error among the others, or None."""
+    lines, first_error = code.split("\n"), None
+    starts = [k for k, line in enumerate(lines) if STATEMENT.match(line)]
+    while True:
+        try:
+            return ast.parse("\n".join(lines), str(path)).body, first_error
+        except (SyntaxError, ValueError) as error:
+            first_error = first_error or error
+            place = bisect(starts, (getattr(error, "lineno", None) or 1) - 1)
+            begin, end = [0, *starts][place], [*starts, len(lines)][place]
+            if not any(lines[begin:end]):
+                return [], first_error
+            lines[begin:end] = [""] * (end - begin)
+
+
+def load(path, may_run=lambda line: True):
+    """The names that a file defines, and the first of its lines that failed, or None.
+
+    Its statements run one by one, so that a slip after the work, or an input(), costs no marks.
+    """
+    code, names = source_of(path), {"__name__": "submission", "__file__": str(path)}
+    linecache.cache[str(path)] = len(code), None, code.splitlines(keepends=True), str(path)
+    sys.modules["submission"] = ModuleType("submission")  # a dataclass looks its module up
+    sys.path.insert(0, str(path.resolve().parent))  # it may import a file beside it
+    statements, first_error = statements_of(code, path)
+    for statement in statements:
+        try:
+            if may_run(statement.lineno):
+                exec(compile(ast.Module([statement], []), str(path), "exec"), names)
+        except CRASHES as error:
+            first_error = first_error or error
+    return (
+        names,
+        first_error and f"A part of {path.name} does not run: {own_line(first_error, path)}",
+    )
 
 
 def main():
@@ -194,7 +242,7 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("number", type=int, nargs="?", choices=FOLDERS, help="by default, all")
     parser.add_argument("--solution", action="store_true", help="check the worked solution")
-    parser.add_argument("--file", type=Path, help="check this file, and not the starter")
+    parser.add_argument("--file", type=Path, help="check this file or notebook, not the starter")
     options = parser.parse_args()
     if options.file and not options.number:
         parser.error("--file needs the number of its exercise")
@@ -203,9 +251,11 @@ def main():
         path = options.file or folder / ("solution.py" if options.solution else "starter.py")
         if not path.is_file():
             parser.error(f"there is no file {path}")
-        names, problem = load(path)
-        problem = problem or verdict(folder, names)
+        names, slip = load(path)
+        problem = verdict(folder, names)
         print(f"{folder.name}: {problem or 'passed'}")
+        if problem and slip:
+            print(f"  {slip}")
         failed |= problem is not None
     return int(failed)
 

@@ -1,31 +1,24 @@
 """A teacher's commands: hand out the exercises, and grade what comes back."""
 
 import argparse
-import codecs
 import csv
-import json
 import os
 import re
 import signal
-import subprocess
 import sys
 import tempfile
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import ThreadPoolExecutor, as_completed
 from contextlib import suppress
-from functools import cache
 from itertools import count
 from pathlib import Path
 
-from check import FOLDERS, HERE, load, results, tasks_of
+from check import FOLDERS, HERE, source_of
+from marking import UNWRITTEN, Mark, Marker, attempted_in, size_of
+from submissions import names_of, submissions_in
 from tqdm import tqdm
 
-BY_NAME = {folder.name: folder for folder in FOLDERS.values()}
-COLUMNS = ["submission", "exercise", "passed", "checks", "share", "first failure"]
-NOT_WORK = {".md", ".csv", ".pyc", ".png"}  # statements, earlier grades, and what a run leaves
-UNWRITTEN = b"raise NotImplementedError"
-MAX_MEMORY = 2**31  # bytes, so that a loop that grows a list cannot starve the other submissions
-# No window waits to be closed, and each submission keeps to its own core.
-SETTINGS = {"MPLBACKEND": "Agg", "OMP_NUM_THREADS": "1", "OPENBLAS_NUM_THREADS": "1"}
+COLUMNS = ["submission", "exercise", "passed", "checks", "share", "first failure", "student"]
+UNMARKED = "unmarked"
 
 
 def handout(target):
@@ -33,7 +26,7 @@ def handout(target):
     if target.exists() and (not target.is_dir() or any(target.iterdir())):
         sys.exit(f"{target} already holds something, which could be lost. Name a new folder.")
     for starter in (folder / "starter.py" for folder in FOLDERS.values()):
-        if UNWRITTEN not in code_of(starter):
+        if UNWRITTEN not in source_of(starter):
             sys.exit(f"{starter} is filled in, and would give the answer away. Restore it first.")
     names = ["README.md", "starter.py", "checks.py"]
     sources = [folder / name for folder in FOLDERS.values() for name in names]
@@ -45,129 +38,144 @@ def handout(target):
     print(f"Wrote {len(FOLDERS)} exercises to {target}.")
 
 
-def grade(folder, number, seconds, output):
-    """Check each file below the folder in a process of its own, and write a row for each."""
-    chosen = FOLDERS.get(number)
-    paths = [path for path in submissions(folder) if not chosen or place_of(path) in (chosen, None)]
-    if not paths:
-        sys.exit(f"Found no submission in {folder}. Put the students' .py files there.")
-    if output is None:  # never over marks that a teacher may have edited
-        names = (folder / f"grades{f'-{k}' * (k > 1)}.csv" for k in count(1))
-        output = next(name for name in names if not name.exists())
-
-    def row(path):
-        name = as_text(path.relative_to(folder).as_posix())
-        return [name, *marks_of(path, chosen or place_of(path), seconds)]
-
-    cores = len(os.sched_getaffinity(0)) if sys.platform == "linux" else os.cpu_count()
-    with (
-        output.open("w", encoding="utf-8-sig", errors="replace", newline="") as file,
-        ThreadPoolExecutor(cores) as pool,
-    ):
-        rows = list(tqdm(pool.map(row, paths), total=len(paths), disable=None, leave=False))
-        csv.writer(file).writerows([COLUMNS, *rows])
-    print(f"{sum(not row[-1] for row in rows)} of {len(rows)} passed every check. See {output}.")
-
-
-def submissions(folder):
-    """The students' files, without hidden ones, environments and the rest of a handout."""
-    for path in sorted(folder.iterdir()):
-        if path.name.startswith("."):
-            continue
-        if path.is_dir():
-            if not path.is_symlink() and not (path / "pyvenv.cfg").exists():
-                yield from submissions(path)
-            continue
-        checker = path.name == "check.py" and any((folder / name).exists() for name in BY_NAME)
-        checks = path.name == "checks.py" and folder.name in BY_NAME
-        if not (checker or checks or path.suffix in NOT_WORK):
-            yield path
-
-
-def marks_of(path, exercise, seconds):
-    """The cells of a file's row. Without an exercise, it is marked for each that it attempts."""
-    if path.suffix.lower() != ".py" or not path.is_file():
-        return ["", 0, 0, "0.00", "It is not a .py file. Unpack it, or save its code as one."]
-    own = defined_in(path)
-    attempted = [f for f in FOLDERS.values() if own & defined_in(f / "starter.py")]
-    exercises = [exercise] if exercise else attempted
-    if not exercises:
-        advice = "Keep the starter's names, and save it as UTF-8."
-        return ["", 0, 0, "0.00", f"It defines no function of any exercise. {advice}"]
-    marks = [mark(path, exercise, seconds) for exercise in exercises]
-    passed, checks = sum(passed for passed, _ in marks), sum(map(size_of, exercises))
-    failure = next((failure for _, failure in marks if failure), "")
-    titles = " ".join(exercise.name for exercise in exercises)
-    return [titles, passed, checks, f"{passed / checks:.2f}", as_text(failure)]
-
-
-def as_text(cell):
-    """A spreadsheet would run a cell that starts like a formula."""
-    return "'" * cell.lstrip().startswith(("=", "+", "-", "@")) + cell
-
-
-def place_of(path):
-    """The exercise in whose folder a file lies, or None."""
-    return next((BY_NAME[name] for name in path.parts if name in BY_NAME), None)
-
-
-@cache
-def defined_in(path):
-    """The names of a file's own functions and classes. It is not parsed, since that may fail."""
-    code = code_of(path).removeprefix(codecs.BOM_UTF8)
-    found = re.findall(rb"(?m)^(?:(?:def|class) +(\w+)|(\w+) *= *lambda)", code)
-    return {b"".join(names) for names in found}
-
-
-def code_of(path):
-    with suppress(OSError):  # the submission's own process then reports it
-        return path.read_bytes()
-    return b""
-
-
-@cache
-def size_of(exercise):
-    return sum(len(task.cases) for task in tasks_of(exercise, {})[1])
-
-
-def mark(path, exercise, seconds):
-    """How many checks a file passes, and its first failure. Only what is reported counts."""
-    code = code_of(path)
-    if UNWRITTEN in code and code.split() == code_of(exercise / "starter.py").split():
-        return 0, "It is the starter, unchanged."  # as most of a returned handout is
+def grade(folder, numbers, seconds, output):
+    """Mark the files below a folder. Write a row for each, and a gradebook of the students."""
+    chosen = [FOLDERS[number] for number in sorted(set(numbers))]
+    table, gradebook = _new_tables(output or folder / "grades.csv")
     with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as scratch:
-        report = Path(scratch, "report")
-        report.touch()
-        command = [sys.executable, __file__, path.resolve(), exercise, report]
-        silent = dict.fromkeys(["stdin", "stdout", "stderr"], subprocess.DEVNULL)
-        child = subprocess.Popen(
-            command, cwd=scratch, env=os.environ | SETTINGS, start_new_session=True, **silent
+        sent = list(submissions_in(folder, Path(scratch)))
+        sent = [file for file in sent if not output or folder / file.found != output]
+        if not sent:
+            sys.exit(f"Found no submission in {folder}. Put the students' files there.")
+        names = names_of({file.student for file in sent})
+        marks = _marked(_work_among(sent), chosen, Marker(seconds), table, names)
+
+    exercises = chosen or sorted({m.exercise for _, m in marks if m.exercise and m.is_attempt})
+    students = sorted(names, key=lambda student: names[student].casefold())
+    rows = (
+        [names[student], *_scores([m for file, m in marks if file.student == student], exercises)]
+        for student in students
+    )
+    _save(gradebook, [["student", *(exercise.name for exercise in exercises), "total"], *rows])
+    marks.sort(key=lambda pair: pair[0].found)
+    _save(output or table, [COLUMNS, *(_row(file, mark, names) for file, mark in marks)])
+    if output not in (None, table):
+        table.unlink()
+    passed, unmarked = sum(m.share == 1 for _, m in marks), sum(m.share is None for _, m in marks)
+    print(f"{passed} of {len(marks)} passed every check, and {unmarked} could not be marked.")
+    print(f"See {output or table} and {gradebook}.")
+
+
+def _new_tables(wanted):
+    """Names that are still free, since a teacher may have edited earlier marks."""
+    endings = (f"-{k}" * (k > 1) for k in count(1))
+    pairs = (
+        (wanted.with_stem(wanted.stem + x), wanted.with_name(f"gradebook{x}.csv")) for x in endings
+    )
+    return next(pair for pair in pairs if not any(path.exists() for path in pair))
+
+
+def _work_among(sent):
+    """Each file with its code or None, without the rest of a handout and without mere helpers."""
+    code = {file: _code_of(file) for file in sent}
+    imported = {
+        (file.student, module)
+        for file, own in code.items()
+        for module in re.findall(r"(?m)^\s*(?:from|import) +(\w+)", own or "")
+    }
+    handouts = {parent for file in sent if file.exercise for parent in file.found.parents}
+    for file, own in code.items():
+        is_ours = (
+            file.found.name in ("README.md", "check.py", "checks.py")
+            and file.found.parent in handouts
         )
+        is_helper = own is not None and (file.student, file.copy.stem) in imported
+        if attempted_in(own or "") or not (is_ours or is_helper):
+            yield file, own
+
+
+def _code_of(file):
+    if file.copy and file.copy.suffix.lower() in (".py", ".ipynb"):
+        with suppress(ValueError, LookupError, TypeError):  # a notebook that is none
+            return source_of(file.copy)
+    return None
+
+
+def _marks_of(file, code, chosen, marker):
+    """A file is an answer to each of the `chosen` exercises whose functions it defines."""
+    attempted, place = attempted_in(code or ""), file.exercise
+    attempted = [place] if place in attempted else attempted
+    if attempted:
+        return marker.marks(file.copy, [x for x in attempted if x in chosen or not chosen])
+    if chosen and place not in (None, *chosen):
+        return []
+    if code is None:
+        why = file.fault or "It is not a .py file, a notebook or a zip file that can be read."
+    else:
+        why = "It defines no function of any exercise. Keep the starter's names, and use UTF-8."
+    return [Mark(place, None, why)]
+
+
+def _marked(work, chosen, marker, table, names):
+    """Each file with each of its marks. Their rows are saved as they come, in case of a stop."""
+    cores = len(os.sched_getaffinity(0)) if sys.platform == "linux" else os.cpu_count()
+    marks = []
+    with _opened(table, "x") as saved, ThreadPoolExecutor(cores) as pool:
         try:
-            stopped = f"It crashed or left the program, with status {child.wait(seconds)}."
-        except subprocess.TimeoutExpired:
-            stopped = f"It was stopped after {seconds:g} seconds."
-        with suppress(AttributeError, OSError):  # and whatever it started, where there are groups
-            os.killpg(child.pid, signal.SIGKILL)
-        child.kill()
-        child.wait()
-        lines = report.read_text(encoding="utf-8").split("\n")[:-1]
-    size = size_of(exercise)
-    problems, hint = list(map(json.loads, lines[:size])), list(map(json.loads, lines[size:]))
-    failure = next(filter(None, problems), stopped if len(problems) < size else "")
-    return problems.count(None), failure + "".join(filter(None, hint))
+            _write(saved, [COLUMNS])
+            jobs = {pool.submit(_marks_of, file, code, chosen, marker): file for file, code in work}
+            for job in tqdm(as_completed(jobs), total=len(jobs), disable=None, leave=False):
+                _write(saved, [_row(jobs[job], mark, names) for mark in job.result()])
+                marks += [(jobs[job], mark) for mark in job.result()]
+        except KeyboardInterrupt:
+            sys.exit(f"Stopped. The {len(marks)} rows so far are in {table}.")
+        finally:
+            marker.stop()
+            pool.shutdown(cancel_futures=True)
+    return marks
 
 
-def report_on(path, exercise, report):
-    """In the submission's process: write each result at once, since the next may never come."""
-    with suppress(ImportError, ValueError):  # where the system has such a limit
-        import resource
+def _row(file, mark, names):
+    title = mark.exercise.name if mark.exercise else ""
+    counts = ["", "", UNMARKED]
+    if mark.share is not None:
+        counts = [mark.passed, size_of(mark.exercise), f"{mark.share:.2f}"]
+    return [str(file.found), title, *counts, mark.failure, names[file.student]]
 
-        resource.setrlimit(resource.RLIMIT_DATA, (MAX_MEMORY, MAX_MEMORY))
-    names, problem = load(path)
-    with report.open("w", encoding="utf-8") as file:
-        for result in [problem] if problem else results(exercise, names):
-            print(json.dumps(result), file=file, flush=True)
+
+def _scores(marks, exercises):
+    """One student's best share of each exercise, and the total of those that are known."""
+    scores = []
+    for exercise in exercises:
+        shares = [m.share for m in marks if m.exercise == exercise and m.is_attempt]
+        shares += [None for m in marks if m.exercise is None]  # such a file could answer any
+        known = [share for share in shares if share is not None]
+        scores.append(max(known) if known else None if shares else 0)
+    known = [score for score in scores if score is not None]
+    total = sum(known) if known or not marks else None
+    return [UNMARKED if score is None else f"{score:.2f}" for score in [*scores, total]]
+
+
+def _opened(path, mode):
+    return path.open(mode, encoding="utf-8-sig", errors="replace", newline="")
+
+
+def _write(file, rows):
+    """A spreadsheet would run a cell that starts like a formula, so that gets a quote."""
+    for row in rows:
+        cells = list(map(str, row))
+        csv.writer(file).writerow(
+            "'" * x.lstrip().startswith(("=", "+", "-", "@")) + x for x in cells
+        )
+    file.flush()
+
+
+def _save(path, rows):
+    """An earlier file stays until the new one is whole."""
+    draft = path.with_name(f".{path.name}.{os.getpid()}")
+    with _opened(draft, "w") as file:
+        _write(file, rows)
+    draft.replace(path)
 
 
 def main():
@@ -177,12 +185,22 @@ def main():
     warning = " This is no sandbox: a submission can do whatever you can."
     grading = commands.add_parser("grade", description=grade.__doc__ + warning)
     grading.add_argument("folder", type=Path)
-    grading.add_argument("--exercise", type=int, choices=FOLDERS, help="by default, each file's")
+    grading.add_argument(
+        "--exercise",
+        type=int,
+        nargs="+",
+        action="extend",
+        default=[],
+        choices=FOLDERS,
+        metavar="N",
+        help="those that were set; by default, all that anyone attempted",
+    )
     grading.add_argument("--seconds", type=float, default=20, help="for each; by default 20")
     grading.add_argument("--output", type=Path, help="by default, a new grades.csv in the folder")
     options = parser.parse_args()
     if options.command == "grade" and not options.seconds > 0:
         grading.error("--seconds must be above 0")
+    signal.signal(signal.SIGINT, signal.default_int_handler)  # a background job would ignore it
     try:
         if options.command == "handout":
             handout(options.folder)
@@ -190,8 +208,3 @@ def main():
             grade(options.folder, options.exercise, options.seconds, options.output)
     except OSError as error:
         sys.exit(f"{error}. Check the folder, and close the file if a spreadsheet has it open.")
-
-
-if __name__ == "__main__":
-    report_on(*map(Path, sys.argv[1:]))
-    os._exit(0)  # a thread that the submission left running must not hold up its marks
