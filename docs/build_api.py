@@ -104,7 +104,10 @@ def reference():
         things = {name: getattr(module, name) for name in module.__all__}
         sections[module] = {n: x for n, x in things.items() if callable(x) and x not in documented}
         documented.update(sections[module].values())
-    parts = ["# API reference", "`python docs/build_api.py` writes this page from the docstrings."]
+    parts = [
+        "# API reference\n\n[← The manual](README.md)",
+        "`python docs/build_api.py` writes this page from the docstrings.",
+    ]
     for module, things in sections.items():
         parts += [
             f"## {module.__name__}",

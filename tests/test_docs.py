@@ -9,6 +9,7 @@ import pytest
 
 ROOT = Path(__file__).parents[1]
 API = ROOT / "docs" / "api.md"
+INDEX = ROOT / "docs" / "README.md"
 PAGES = sorted([*ROOT.glob("*.md"), *ROOT.glob("docs/*.md"), *ROOT.glob("examples/**/*.md")])
 
 
@@ -41,9 +42,15 @@ def test_links_lead_somewhere(page):
         assert target.exists(), file
         if anchor:
             headings = re.findall(r"^#+ (.*)", target.read_text(encoding="utf-8"), re.M)
-            assert anchor in [heading.lower().replace(" ", "-") for heading in headings]
+            assert anchor in [re.sub(r"[^\w -]", "", x.lower()).replace(" ", "-") for x in headings]
 
 
 def test_the_reference_is_what_the_docstrings_say():
     fresh = runpy.run_path(str(ROOT / "docs" / "build_api.py"))["reference"]()
     assert API.read_text(encoding="utf-8") == fresh, "run: python docs/build_api.py"
+
+
+@pytest.mark.parametrize("page", sorted(set(ROOT.glob("docs/*.md")) - {INDEX}), ids=name)
+def test_the_index_and_each_page_lead_to_each_other(page):
+    assert f"({page.name})" in INDEX.read_text(encoding="utf-8")
+    assert "(README.md)" in page.read_text(encoding="utf-8")
