@@ -38,7 +38,7 @@ from aimaq.quantum import (
     QuantumQuantity,
 )
 
-__version__ = "0.1.0"
+__version__ = "0.3.0"
 
 __all__ = [
     "CPT",

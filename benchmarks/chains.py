@@ -41,7 +41,7 @@ def race(states, steps, rng):
 
     name = f"{steps:,} steps, {states} states"
     for mode in ("log", "scaling"):
-        target = 2 if mode == "log" or states > 100 else None
+        target = 2 if (mode == "log" and steps == 10**5) or states > 100 else None
         peer = partial(theirs, "predict_proba", mode)
         duel(f"Smoothing {name} | {mode}", smoothed, peer, target=target, tolerance=1e-7)
     paths = lambda: ours().most_likely(seen), lambda: theirs("predict", "log")

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Callable, Iterable, Mapping, Sequence
+from contextlib import suppress
 from fractions import Fraction
 from itertools import product
 from typing import Any, Self
@@ -153,6 +154,11 @@ class CPT(Value, Tabular):
         check_distinct((*parents, variable))
         shape_of((*parents, variable))
         results = call_on_all(function, parents, f"The CPT of {variable}")
+        if _is_boolean(variable) and set(map(type, results)) <= {int, float, Fraction}:
+            with suppress(AimaqError):  # row by row, below, the message is clearer
+                chances = numbers.as_array(results, "The chances")
+                columns = [chances, 1 - chances][:: 1 if variable.values[0] else -1]
+                return cls(variable, np.column_stack(columns), *parents)
         return cls(variable, [_row(variable, result) for result in results], *parents)
 
     @classmethod

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import operator
 from collections.abc import Callable, Iterable, Sequence
 from functools import cached_property
 from itertools import islice
@@ -410,7 +411,9 @@ def operate(left: Any, sign: str, right: Any) -> DerivedVariable:
         a = values[0] if isinstance(left, RandomVariable) else left
         return calculate(a, sign, values[-1] if isinstance(right, RandomVariable) else right)
 
-    inputs = (side for side in (left, right) if isinstance(side, RandomVariable))
+    inputs = [side for side in (left, right) if isinstance(side, RandomVariable)]
+    if sign == "*" and all(set(map(type, side.values)) == {int} for side in inputs):
+        return DerivedVariable(name, operator.mul, *inputs)  # nothing to round, and no error
     return DerivedVariable(name, function, *inputs)
 
 

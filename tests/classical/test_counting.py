@@ -277,3 +277,24 @@ def test_draws_with_chances():
 def test_bad_urns(urn, n, error, message):
     with pytest.raises(error, match=message):
         CPT.draws("Hand", urn, n)
+
+
+def test_large_tables_of_unrelated_fractions():
+    X, Y, Wins = (
+        RandomVariable("X", range(90)),
+        RandomVariable("Y", range(90)),
+        RandomVariable("Wins"),
+    )
+
+    def chance(x, y):
+        return Fraction(x + 1, 90 * x + y + 2**40)
+
+    net = BayesianNetwork([CPT.uniform(X), CPT.uniform(Y), CPT.from_function(Wins, chance, X, Y)])
+    assert (
+        net.posterior({Wins: True}, Y < 2)
+        == sum(chance(x, y) for x in range(90) for y in range(2)) / 180
+    )
+    with pytest.raises(AimaqError, match="adds up to"):
+        CPT(Wins, [Fraction(1, 2**40 + 1), Fraction(2**39, 2**40 + 3)])
+    with pytest.raises(AimaqError, match="holds 3/2"):
+        CPT.from_function(Wins, lambda x: Fraction(3, 2), X)

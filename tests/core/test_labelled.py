@@ -107,3 +107,11 @@ def test_a_series_of_chances_for_a_boolean_variable():
     assert CPT(A, rows.groupby("Arm").A.mean(), Arm) == CPT(A, [1.0, 0, 1, 0, 0, 1], Arm)
     with pytest.raises(AimaqError, match="no value for Arm=z"):
         CPT(A, rows[:3].groupby("Arm").A.mean(), Arm)
+
+
+def test_labels_0_and_1_read_alike_in_every_pandas():
+    Won = RandomVariable("Won")
+    for index in (pandas.RangeIndex(2), pandas.Index([0, 1], "int64")):
+        with pytest.raises(AimaqError, match="rename_axis"):
+            ProbabilityTable(pandas.Series([9, 1], index), Won)
+    assert ProbabilityTable(pandas.Series([0] * 9 + [1]).value_counts(), Won)[False] == 9

@@ -3,6 +3,7 @@
 import math
 import re
 from collections.abc import Sequence
+from fractions import Fraction
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -45,7 +46,7 @@ def _is_labelled(values: Any, variables: Sequence[Axis], what: str) -> bool:
         return hasattr(values, "items")
     if values.ndim == 1 and values.index.name is None and values.index.dtype.kind == "i":
         _refuse_answers(values, variables, what)
-    if not all(map(_is_numbered, values.axes)):
+    if _is_counted(values) or not all(map(_is_numbered, values.axes)):
         return True
     if values.ndim == len(variables):
         for axis, variable in zip(values.axes, variables, strict=True):
@@ -60,6 +61,9 @@ def _cells(values: Any, variables: Sequence[Axis], what: str) -> tuple[Array, Ar
 
 def _dict_cells(values: Any, variables: Sequence[Axis], what: str) -> tuple[Array, Array]:
     """A key gives the first variables, and its value the rest."""
+    if len(variables) == 1 and _is_plain_row(values):  # the same, without a loop in Python
+        offsets = np.fromiter(map(variables[0].offset, values), int, len(values))
+        return offsets, np.fromiter(values.values(), object, len(values))
     cells: list[int] = []
     entries: list[Any] = []
     for key, value in values.items():
@@ -86,6 +90,11 @@ def _dict_cells(values: Any, variables: Sequence[Axis], what: str) -> tuple[Arra
     return np.array(cells, int), np.fromiter(entries, object, len(entries))
 
 
+def _is_plain_row(row: Any) -> bool:
+    kinds = set(map(type, row.values()))
+    return kinds <= {int, float, Fraction} and set(map(type, row)) <= {int, str, bool}
+
+
 class _Level(NamedTuple):
     """One label for each entry, as `codes` into the distinct `labels`."""
 
@@ -102,6 +111,9 @@ class _Level(NamedTuple):
 def _pandas_cells(values: Any, variables: Sequence[Axis], what: str) -> tuple[Array, Array]:
     if values.ndim == 1:
         levels, entries = _levels(values.index), values.to_numpy()
+        levels = (
+            [level._replace(numbered=False) for level in levels] if _is_counted(values) else levels
+        )
     else:
         levels, entries = _frame_levels(values, variables, what)
     if len(levels) > len(variables):  # such as the heading that pivot_table puts over its values
@@ -137,8 +149,14 @@ def _level(name: Any, labels: Any, numbered: bool = False) -> _Level:
 
 
 def _is_numbered(index: Any) -> bool:
-    is_range = type(index).__name__ == "RangeIndex"
-    return is_range and (index.name, index.start, index.step) == (None, 0, 1)
+    """Whether its labels are 0, 1, ... with no name. pandas' versions differ in their class."""
+    is_plain = index.name is None and index.nlevels == 1 and index.dtype.kind == "i"
+    return is_plain and np.array_equal(index, np.arange(len(index)))
+
+
+def _is_counted(values: Any) -> bool:
+    """Whether it comes from value_counts, whose labels are always values."""
+    return values.ndim == 1 and values.name in ("count", "proportion")
 
 
 def _levels(index: Any) -> list[_Level]:

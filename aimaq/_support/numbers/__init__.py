@@ -93,6 +93,9 @@ def as_array(values: Any, what: str, real: bool = True) -> Array:
             return floats
     if _holds_fractions(array):
         return array
+    if array.dtype == object and set(map(type, array.flat)) == {int, Fraction}:
+        whole = cache(Fraction)  # mostly the same 0
+        return each(lambda x: whole(x) if type(x) is int else x, array)
     entries = each(_plain_number, np.array(values, object))
     for entry in entries.flat:
         kind = Real if real else Complex

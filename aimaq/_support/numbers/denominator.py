@@ -3,9 +3,11 @@
 from __future__ import annotations
 
 import math
+from contextlib import suppress
 from fractions import Fraction
 from functools import cache, partial
-from typing import NamedTuple
+from itertools import chain
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -14,6 +16,8 @@ from aimaq._support.numbers import Array, each
 MAX_BITS = 2**12  # of a denominator. Unrelated ones multiply, and would lengthen every entry.
 
 
+MAX_ALL_BITS = 2**30  # that all the entries together may grow by
+FEW_ROWS = 64
 MANY = 2**10  # entries, beyond which it pays to convert a repeated one only once
 
 
@@ -38,6 +42,10 @@ class CommonDenominator(NamedTuple):
         """Any array. Floats, formulas and Fractions with too little in common stay as they are."""
         if not array.dtype.hasobject:
             return CommonDenominator(array)
+        if array.size > 4 * MANY:  # a sample may already show that they have too little in common
+            sample = array.ravel()[:: array.size // MANY]
+            if CommonDenominator.of(sample).values is sample:
+                return CommonDenominator(array)
         entries, places = array.ravel().tolist(), None
         if len(entries) > MANY:
             ids = np.fromiter(map(id, entries), np.intp, len(entries))
@@ -49,11 +57,12 @@ class CommonDenominator(NamedTuple):
             return CommonDenominator(array)
         ratios = [entry.as_integer_ratio() for entry in entries]
         common, denominators = 1, {denominator for _, denominator in ratios}
-        limit = MAX_BITS + max(denominators).bit_length()
+        limit = min(MAX_BITS, MAX_ALL_BITS // len(entries)) + max(denominators).bit_length()
         for denominator in denominators:
             if (common := math.lcm(common, denominator)).bit_length() > limit:
                 return CommonDenominator(array)
-        values = np.array([top * (common // bottom) for top, bottom in ratios], object)
+        factors = {denominator: common // denominator for denominator in denominators}
+        values = np.array([top * factors[bottom] for top, bottom in ratios], object)
         return CommonDenominator(
             (values if places is None else values[places]).reshape(array.shape), common
         )
@@ -66,8 +75,35 @@ class CommonDenominator(NamedTuple):
         divide = partial(Fraction, denominator=denominator)
         return each(cache(divide) if values.size > MANY else divide, values)
 
-    def are_distributions(self) -> bool:
-        """Whether these are whole numbers, none negative, and each row adds up to exactly 1."""
-        rows, total = self
-        whole = rows.dtype.hasobject and set(map(type, rows.ravel().tolist())) == {int}
-        return whole and rows.min() >= 0 and set(rows.sum(axis=-1).tolist()) == {total}
+
+def exact_matmul(x: Array, y: Array) -> Array:
+    """Stacks of matrices of whole numbers, or of Fractions that have no one short denominator.
+
+    A few of their rows at a time mostly do have one.
+    """
+    if x.size * y.shape[-1] < 4 * MANY or not any(type(z.flat[0]) is Fraction for z in (x, y)):
+        return np.asarray(x @ y)
+    total: Any = 0
+    for start in range(0, x.shape[2], FEW_ROWS):
+        rows = slice(start, start + FEW_ROWS)
+        (left, first), (right, second) = map(CommonDenominator.of, (x[:, :, rows], y[:, rows]))
+        total = total + CommonDenominator(left @ right, first * second).divided()
+    return np.asarray(total)
+
+
+def are_exact_distributions(rows: Array) -> bool:
+    """Whether these are Fractions, none negative, and each row adds up to exactly 1."""
+    entries = rows.ravel().tolist()
+    if set(map(type, entries)) != {Fraction}:
+        return False
+    parts = list(chain.from_iterable(map(Fraction.as_integer_ratio, entries)))
+    for kind in (np.int64, object):
+        with suppress(OverflowError):
+            tops, bottoms = np.array(parts, kind).reshape(*rows.shape, 2).transpose(2, 0, 1)
+            common = np.lcm.reduce(bottoms, axis=1, keepdims=True)
+            # In 64 bits that may have overflowed, but any small common multiple will do.
+            is_small = common.min() > 0 and common.max() < 2**62 // rows.shape[1]
+            if kind is object or (is_small and not (common % bottoms).any()):
+                totals = (tops * (common // bottoms)).sum(axis=1, keepdims=True)
+                return bool(((tops >= 0) & (tops <= bottoms)).all() and (totals == common).all())
+    return False

@@ -19,7 +19,7 @@ from aimaq._support.numbers import (
     tidy,
     to_sympy,
 )
-from aimaq._support.numbers.denominator import CommonDenominator
+from aimaq._support.numbers.denominator import are_exact_distributions
 from aimaq._support.numbers.fractions import with_fractions
 from aimaq._support.tolerances import ROUNDING_THRESHOLD
 
@@ -51,7 +51,7 @@ def improbable(values: Array) -> Array:
 
 def flaw(rows: Array, threshold: float = ROUNDING_THRESHOLD) -> tuple[int, str] | None:
     """The first row that is provably no distribution, and why. None if there is none."""
-    if rows.dtype.hasobject and rows.size and CommonDenominator.of(rows).are_distributions():
+    if rows.dtype.hasobject and rows.size and are_exact_distributions(rows):
         return None
     bad = improbable(rows)
     if rows.dtype == object and not bad.any() and free_symbols(rows):  # the total may not tell

@@ -11,6 +11,7 @@ from typing import NamedTuple
 import numpy as np
 
 from aimaq._support.numbers import Array, each, merged
+from aimaq._support.numbers.denominator import exact_matmul
 
 SMALL = 1000  # multiplications. Below this, rearranging the tables costs more than it saves.
 CHUNK = 2**20
@@ -109,7 +110,7 @@ def _maxima(times: np.ufunc, dtype: type) -> Semiring:
 
 FLOATS = _semiring(np.matmul, np.add, np.multiply, float)._replace(small_product=np.einsum)
 """Real or complex floats."""
-EXACT = _semiring(np.matmul, np.add, np.multiply, object)._replace(price=25)
+EXACT = _semiring(exact_matmul, np.add, np.multiply, object)._replace(price=25)
 """Python's whole numbers, of any length, and Fractions."""
 SYMBOLIC = _semiring(_symbolic_matmul, np.add, np.multiply, object)._replace(price=2000)
 """sympy expressions."""
