@@ -218,7 +218,7 @@ def test_a_gradebook(tmp_path):
     files = {
         "two/all.py": RIGHT + draws + unfinished,
         "twin_101_9_work.py": "from helper import ONE\n" + RIGHT.replace("return", "return ONE *"),
-        "twin_101_8_helper.py": "ONE = 1",
+        "twin_101_8_helper-1.py": "ONE = 1\ninput('Done')",
         "twin_LATE_102_7_photo.png": b"\x89PNG",
         "A Moodler_55_assignsubmission_file_/work.zip": zipped(
             {"../w/work.ipynb": notebook(RIGHT), "__MACOSX/w/._work.ipynb": ""}
@@ -250,8 +250,11 @@ def test_one_submissions_failure_is_its_own(tmp_path):
     files = {
         "=cmd.py": RIGHT + "import os\nos._exit(0)",
         "leaves.py": "import os\n" + RIGHT.replace("return", "os._exit(0) or"),
-        "loops.py": RIGHT.replace("    return", "    while not f:\n        pass\n    return"),
-        "spins.py": RIGHT + "while True:\n    pass",
+        "loops.py": RIGHT.replace("    return", "    while s == 0.9:\n        pass\n    return"),
+        "shared.py": "ONE = 1",
+        "spins.py": "import missing, shared\n"
+        + RIGHT.replace("return", "return shared.ONE *")
+        + "while True:\n    pass",
     }
     graded(tmp_path, files, "--seconds", "0.3")
     rows = {row["submission"]: row for row in table(tmp_path / "class" / "grades.csv")}

@@ -143,3 +143,11 @@ def test_no_valid_point_is_no_disproof():
     n = sympy.Symbol("n", positive=True)
     for far in (20_000, 10**15):
         assert BayesianNetwork([CPT(A, (n - far) / n), CPT(B, sqrt(q))]).independent(A, B)
+
+
+def test_a_limit_that_only_the_rest_of_the_row_sets():
+    model, a, b = FullJointDistributionModel.generic(A, B), A.eq(True), B.eq(True)
+    P = model.prior
+    assert model.equal(Min(P(a), 1), P(a)) and model.equal(sqrt((1 - P(a)) ** 2), 1 - P(a))
+    assert model.equal(Max(P(a) + P(b) - 1, P(a & b)), P(a & b))
+    assert model.equal(Min(P(a & b), model.posterior(a, b)), P(a & b))

@@ -28,6 +28,7 @@ from aimaq.core.variable import Indicator, RandomVariable, Sum
 from aimaq.core.worlds import Grid
 
 MAX_BY_HAND = 256  # with more worlds than this, `explain` first sums out the variables not named
+SMALLEST = 1e-290  # the next chance after this one may have underflowed
 MAX_TERMS = 4096
 
 
@@ -57,7 +58,7 @@ class ClassicalModel(ProbabilityModel[Number, ProbabilityTable]):
             else self.expectation(variable, known, assignment_at(query.given_axes, case))
             for case, chance in enumerate(chances.flat)
         ]
-        return table_of_means(variable, query, means)
+        return table_of_means(query, means)
 
     def _marginals(self, variables: Sequence[RandomVariable], query: Query) -> list[Array]:
         """The distribution of each of the `variables`, given the query's evidence."""
@@ -95,9 +96,8 @@ class ClassicalModel(ProbabilityModel[Number, ProbabilityTable]):
         def centred(values: ProbabilityTable) -> ProbabilityTable:
             chances = joint.marginal(*values.variables)
             # Measured from a value that occurs, so that floats are not spent on a large offset.
-            values -= values.values[np.flatnonzero(chances.values != 0)[0]]
-            values -= mean(chances, values)
-            return values
+            values = values - values.values[np.flatnonzero(chances.values != 0)[0]]
+            return as_table(values - mean(chances, values))
 
         return mean(joint, centred(first) * centred(second))
 
@@ -115,19 +115,25 @@ class ClassicalModel(ProbabilityModel[Number, ProbabilityTable]):
         check_variable(variable)
         if not (numbers.is_real(level) and 0 <= level <= 1):
             raise AimaqError(f"Found the level {level!r}, but expected 0 to 1, such as 0.95.")
-        if not variable.finite_domain.is_ordered:
+        is_numeric = all(numbers.is_real(x) or isinstance(x, bool) for x in variable.values)
+        if not (is_numeric or variable.finite_domain.is_ordered):
             raise TypeError(
-                f"The values of {variable} have no order, so it has no quantiles. Give it an "
-                "ArbitraryTokenDomain(..., ordered=True)."
+                f"The values of {variable} have no order, so it has no quantiles. Turn them into "
+                "numbers with map, or give it an ArbitraryTokenDomain(..., ordered=True)."
             )
         query = Query(self.vocabulary, variable, (evidence, given)).with_bound_evidence()
         chances = self.distribution(query).values
         numbers.as_floats(chances, "quantile")
         offsets = np.flatnonzero(chances != 0).tolist()
-        if variable.finite_domain.is_numeric:
+        if is_numeric:
             offsets.sort(key=variable.values.__getitem__)
         # Floats count the smaller tail, which has all its digits, and allow for rounding.
         rising, wanted = chances[offsets], as_fraction(level)
+        if level in (0, 1) and chances.dtype == float and rising[-int(level)] < SMALLEST:
+            raise AimaqError(
+                f"The tail of {variable} is too unlikely for floats to tell where it ends. Use "
+                "Fractions, or a level between 0 and 1."
+            )
         slack = SAME_FLOAT if any(map(numbers.is_rounded, rising[:1])) else 0
         if wanted <= 1 / 2:
             is_reached = rising.cumsum() >= wanted * (1 - slack)

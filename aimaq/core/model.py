@@ -169,7 +169,7 @@ class ProbabilityModel(Immutable, Tabular, ABC, Generic[Answer, Distribution]):
         _, weights, amounts = aligned(chances.reorder(*query.given_axes, *others), values)
         cases = cells_in(query.given_axes)
         rows = (x.reshape(cases, -1) for x in np.broadcast_arrays(weights, amounts))
-        return cast(Answer, table_of_means(variable, query, list(map(_weighted_sum, *rows))))
+        return cast(Answer, table_of_means(query, list(map(_weighted_sum, *rows))))
 
     def answer(self, query: Query) -> Answer:
         """What `prior` and `posterior` give for a `Query`: P(a and e) / P(e)."""
@@ -265,10 +265,10 @@ def mean(chances: ProbabilityTable, values: ProbabilityTable) -> Number:
     return _weighted_sum(*np.broadcast_arrays(weights, amounts))
 
 
-def table_of_means(variable: object, query: Query, means: Sequence[Number]) -> ProbabilityTable:
+def table_of_means(query: Query, means: Sequence[Number]) -> ProbabilityTable:
     """One mean for each case of the query's bare evidence. It is NaN where that cannot occur."""
     values = numbers.as_array(means, "The means")
-    return ProbabilityTable.unchecked(values, query.given_axes, query.given_axes, f"E({variable})")
+    return ProbabilityTable.unchecked(values, query.given_axes, query.given_axes, "Mean")
 
 
 def _weighted_sum(weights: Array, amounts: Array) -> Number:

@@ -315,8 +315,8 @@ class ComparisonProposition(_Structural):
         domain = left.finite_domain
         if not domain.is_ordered:
             raise TypeError(
-                f"The values of {left} have no order, so {relation} means nothing. Use isin, or "
-                "give it an ArbitraryTokenDomain(..., ordered=True)."
+                f"The values of {left} have no order, so {relation} means nothing. Use isin or "
+                "map, or give it an ArbitraryTokenDomain(..., ordered=True)."
             )
         if isinstance(right, Term):
             check_variable(right)

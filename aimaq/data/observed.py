@@ -12,7 +12,7 @@ import numpy as np
 from aimaq._support import numbers
 from aimaq._support.display import Sheet, Tabular, show
 from aimaq._support.errors import AimaqError, check_size, listing
-from aimaq._support.immutable import Immutable
+from aimaq._support.immutable import Immutable, altered
 from aimaq._support.numbers import Array, Expr, Number, Seed
 from aimaq._support.numbers.cells import assignment_at, cells_in, describe, shape_of
 from aimaq._support.numbers.validity import improbable
@@ -157,7 +157,7 @@ class ObservedTable(Immutable, Tabular):
     @property
     def label(self) -> str:
         """The context, such as "P(Move given Opponent=defect)"."""
-        values = listing(f"{name}={show(value)}" for name, value in self.where.items())
+        values = listing(f"{name}={_in_full(value)}" for name, value in self.where.items())
         question = Label(self.context.asked, self.given)
         return f"{question} where {values}" if self.where else str(question)
 
@@ -192,6 +192,12 @@ class ObservedTable(Immutable, Tabular):
     def query(self, model: ProbabilityModel[Any, Any]) -> Query:
         """What this table asks of a model."""
         return self.context.query(model)
+
+    def with_stimuli_less(self, shifts: Mapping[str, float]) -> Self:
+        """The same table, with some values of `where` measured from another origin."""
+        return altered(
+            self, _where={name: x - shifts.get(name, 0) for name, x in self.where.items()}
+        )
 
     def outcomes(self, model: ProbabilityModel[Any, Any]) -> ContextOutcomes:
         """This context in a model's terms, for a family's `predictor`."""
@@ -270,6 +276,11 @@ def stimuli_of(where: Where) -> dict[str, Number]:
             )
         values[name] = numbers.scalar(value)
     return values
+
+
+def _in_full(value: Number) -> str:
+    """Stimuli such as times may differ only in their tenth digit."""
+    return f"{value:.12g}" if isinstance(value, float) else show(value)
 
 
 def _sample_size(values: Array, n: float | None, what: str) -> float | None:

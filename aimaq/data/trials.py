@@ -169,6 +169,12 @@ class Trials(Grid):
             raise TypeError("Found count=True, but expected the name of the column of counts.")
         codes, labels = self.labels(count, as_number)
         what = f"The column {count!r}"
+        if texts := [code for code, label in enumerate(labels) if isinstance(label, str)]:
+            row = self.frame.index[codes == texts[0]][0]
+            raise AimaqError(
+                f"{what} holds {labels[texts[0]]!r} in row {row}, but expected a plain number. "
+                "For 1,200 or 1,5, give pandas.read_csv its thousands= or decimal=."
+            )
         weights = numbers.as_floats(numbers.as_array(labels, what), what)[codes]
         if (bad := (weights < 0) | np.isinf(weights)).any():
             raise AimaqError(

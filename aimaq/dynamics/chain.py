@@ -33,7 +33,7 @@ from aimaq.dynamics.visits import cancelled, mean_visits
 MAX_UNROLLED = 2**18  # steps
 
 
-@instead({"prior posterior prior_distribution": "chain.after(n), or it on chain.unroll(n)"})
+@instead({"prior posterior prior_distribution": "chain.after(n), or ask chain.unroll(n)"})
 class MarkovChain(Value, Tabular):
     """A variable whose value at each step depends only on its value at the step before.
 

@@ -8,6 +8,7 @@ from aimaq._support.errors import AimaqError, check_count, check_size
 from aimaq._support.numbers import Array, Expr
 from aimaq._support.numbers.denominator import CommonDenominator
 from aimaq._support.numbers.fractions import with_fractions
+from aimaq.dynamics.polynomials import FEW_STEPS, POLYNOMIALS, as_polynomials
 
 MAX_DIGITS = 2**20  # binary ones, of an exact answer
 MAX_SYMBOLIC_STEPS = 2**10
@@ -23,9 +24,10 @@ def times_power(start: Array, matrix: Array, power: int | Expr) -> Array:
     if numbers.free_symbols(start, matrix):
         advice = "Give a symbol for the steps, and then its value with subs."
         check_size(power, "This formula", advice, MAX_SYMBOLIC_STEPS, "steps")
+        (start, matrix), restored = as_polynomials([start, matrix])
         for _ in range(power):
-            start = numbers.each(numbers.merged, start @ matrix)
-        return numbers.tidied(start)
+            start = POLYNOMIALS.product("i,ij->j", start, matrix)
+        return numbers.tidied(restored(start)) if power <= FEW_STEPS else restored(start)
 
     (start, first), (matrix, each) = CommonDenominator.of(start), CommonDenominator.of(matrix)
     digits = math.ceil(power * math.log2(each))

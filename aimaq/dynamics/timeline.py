@@ -37,7 +37,8 @@ class Timeline(Immutable, Tabular):
                 "timeline[step][value], or use .values or .to_frame() for several steps."
             )
         if not 0 < abs(step) <= len(self):
-            raise IndexError(f"There is no step {step}: the steps run from 1 to {len(self)}.")
+            steps = f"the steps run from 1 to {len(self)}" if len(self) else "nothing was seen"
+            raise IndexError(f"There is no step {step}: {steps}.")
         return self._row(step - 1 if step > 0 else step)
 
     def __iter__(self) -> Iterator[ProbabilityTable]:

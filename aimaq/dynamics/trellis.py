@@ -25,6 +25,7 @@ from aimaq.classical.engine.semirings import (
     peak,
 )
 from aimaq.dynamics.messages import passed
+from aimaq.dynamics.polynomials import FEW_STEPS, POLYNOMIALS, as_polynomials
 
 SAFE = 1e-75  # no product of four such floats can underflow
 MAX_BITS = 2**31  # of all the exact messages together
@@ -75,6 +76,9 @@ class Trellis:
 
     def passed(self, first: Array, matrix: Array, evidence: Array) -> Array:
         """The message that reaches each step, if each is weighed by the evidence and moved on."""
+        if self.ring is SYMBOLIC:
+            polynomials, restored = as_polynomials([first, matrix, evidence])
+            return restored(passed(POLYNOMIALS, *polynomials))
         return self._checked(passed(self.ring, first, matrix, evidence))
 
     def times(self, left: Array, right: Array) -> Array:
@@ -83,7 +87,7 @@ class Trellis:
     def first_impossible(self, messages: Array) -> int | None:
         """The place of the first column in which every state has the weight 0."""
         if self.ring is SYMBOLIC:
-            is_zero = np.array(list(map(numbers.is_zero, numbers.summed(messages, 0))), bool)
+            is_zero = np.asarray(numbers.summed(messages, 0) == 0)
         else:
             is_zero = messages.max(axis=0) == self.ring.zero
         return int(is_zero.argmax()) if is_zero.any() else None
@@ -91,7 +95,8 @@ class Trellis:
     def normalised(self, messages: Array) -> Array:
         """Each column as a distribution, in the model's own kind of number."""
         if self.ring is SYMBOLIC:
-            return numbers.divide(messages, numbers.summed(messages, 0))
+            shares = np.asarray(messages / numbers.summed(messages, 0))
+            return numbers.tidied(shares) if len(shares.T) <= FEW_STEPS else shares
         if self.ring is EXACT:
             return np.asarray(np.frompyfunc(Fraction, 2, 1)(messages, messages.sum(axis=0)))
         weights = np.exp(messages - peak(messages, 0)) if self.ring.in_logs else messages
@@ -102,7 +107,8 @@ class Trellis:
         first, transition, sensor = self._denominators
         steps = joint.shape[1]
         denominator = first * transition ** (steps - 1) * sensor**steps
-        return numbers.tidy(joint[:, -1].sum() * Fraction(1, denominator))
+        total = joint[:, -1].sum() * Fraction(1, denominator)
+        return numbers.tidy(total) if steps <= FEW_STEPS else total
 
     def log_total(self, predicted: Array) -> float:
         """Its logarithm from floats: the sum of log P(each observation given those before)."""

@@ -32,7 +32,10 @@ class JudgementModel(ProbabilityModel[Any, ProbabilityTable]):
 
     def __init__(self, model: ProbabilityModel[Any, Any]) -> None:
         if not isinstance(model, ProbabilityModel):
-            raise TypeError(f"Expected a model of the beliefs, but found {shorten(repr(model))}.")
+            raise TypeError(
+                f"Expected a model of the beliefs, but found {shorten(repr(model))}. To fit them, "
+                "write that model with symbols, such as FullJointDistributionModel.generic(A, B)."
+            )
         self.model, self.representation = model, model.representation
         vars(self).update(
             measurement_matters=model.measurement_matters, order_matters=model.order_matters

@@ -17,6 +17,7 @@ from aimaq.core.table import ProbabilityTable
 from aimaq.dynamics.model import DynamicalModel
 from aimaq.dynamics.timeline import Timeline
 from aimaq.fitting import FitResult, GroupFit
+from aimaq.fitting.comparison.across_people import Comparisons
 from aimaq.plots.canvas import GREY, axes, colour, expect, legend, plain
 
 if TYPE_CHECKING:
@@ -103,6 +104,8 @@ def comparison(results: Mapping[Any, FitResult], ax: Axes | None = None) -> Axes
             f"This picture takes one or more fits by name, but found {type(results).__name__}. "
             "Give the result of compare, or a dict of fits."
         )
+    if isinstance(results, Comparisons):
+        raise TypeError('This picture takes one family\'s fits, such as results["name"].')
     fits = {name: _cells(expect(result, FitResult)) for name, result in results.items()}
     names = dict.fromkeys(cell.name for cells in fits.values() for cell in cells)
     check_size(len(names), "The picture", "Use observed_against_predicted.", MAX_BARS, "cells")

@@ -33,7 +33,13 @@ FOLDERS = {int(folder.name[:2]): folder for folder in sorted(HERE.glob("[0-9][0-
 DIGITS = 1e-5  # the checks list their floats to six decimals
 MAX_SHOWN = 300  # characters of an answer or an error, which leaves room for the rest of a message
 STATEMENT = re.compile(r"(?!else\b|elif\b|except\b|finally\b)[^\s#)\]}]")  # how one starts
-CRASHES = (Exception, SystemExit)  # leaving the program is no way to pass
+
+
+class TimeUp(BaseException):
+    """It stops a call that runs too long. A student's `except Exception` does not catch it."""
+
+
+CRASHES = (Exception, SystemExit, TimeUp)  # leaving the program is no way to pass
 
 
 class Task(NamedTuple):
@@ -190,7 +196,7 @@ def source_of(path):
         return path.read_text(encoding="utf-8-sig", errors="replace")
     cells = json.loads(path.read_bytes())["cells"]
     code = ("".join(cell["source"]) for cell in cells if cell["cell_type"] == "code")
-    python = (cell for cell in code if not re.match(r"\s*%%(?!time|capture)", cell))
+    python = (cell for cell in code if not re.match(r"\s*%%(?!time|capture|writefile)", cell))
     return re.sub(r"(?m)^([ \t]*)(%%?[a-z]|![\w./]).*", r"\1pass", "\n".join(python))
 
 
@@ -210,26 +216,45 @@ def statements_of(code, path):
             lines[begin:end] = [""] * (end - begin)
 
 
-def load(path, may_run=lambda line: True):
+def load(path, may_run=lambda line: True, module="submission"):
     """The names that a file defines, and the first of its lines that failed, or None.
 
     Its statements run one by one, so that a slip after the work, or an input(), costs no marks.
     """
-    code, names = source_of(path), {"__name__": "submission", "__file__": str(path)}
+    code = source_of(path)
+    sys.modules[module] = ModuleType(module)
+    names = vars(sys.modules[module])
+    names["__file__"] = str(path)
     linecache.cache[str(path)] = len(code), None, code.splitlines(keepends=True), str(path)
-    sys.modules["submission"] = ModuleType("submission")  # a dataclass looks its module up
     sys.path.insert(0, str(path.resolve().parent))  # it may import a file beside it
     statements, first_error = statements_of(code, path)
-    for statement in statements:
+    for statement in one_import_each(statements):
         try:
             if may_run(statement.lineno):
+                load_helper(statement, path)
                 exec(compile(ast.Module([statement], []), str(path), "exec"), names)
         except CRASHES as error:
             first_error = first_error or error
-    return (
-        names,
-        first_error and f"A part of {path.name} does not run: {own_line(first_error, path)}",
-    )
+    slip = first_error and f"A part of {path.name} does not run: {own_line(first_error, path)}"
+    return names, slip
+
+
+def one_import_each(statements):
+    for statement in statements:
+        if isinstance(statement, ast.Import):
+            yield from (
+                ast.copy_location(ast.Import([name]), statement) for name in statement.names
+            )
+        else:
+            yield statement
+
+
+def load_helper(statement, path):
+    """If the statement imports a file beside `path`, run that in the same forgiving way."""
+    if isinstance(statement, ast.Import | ast.ImportFrom):
+        module = getattr(statement, "module", None) or statement.names[0].name
+        if module not in sys.modules and (helper := path.parent / f"{module}.py").is_file():
+            load(helper, module=module)
 
 
 def main():

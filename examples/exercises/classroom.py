@@ -7,6 +7,7 @@ import re
 import signal
 import sys
 import tempfile
+from collections import Counter
 from concurrent.futures import ThreadPoolExecutor, as_completed
 from contextlib import suppress
 from itertools import count
@@ -47,8 +48,11 @@ def grade(folder, numbers, seconds, output):
         sent = [file for file in sent if not output or folder / file.found != output]
         if not sent:
             sys.exit(f"Found no submission in {folder}. Put the students' files there.")
-        names = names_of({file.student for file in sent})
-        marks = _marked(_work_among(sent), chosen, Marker(seconds), table, names)
+        work = list(_work_among(sent))
+        # A loose file that only serves the others is no student.
+        owners = [file for file in sent if file.student.id or file.found.parent.parts]
+        names = names_of({file.student for file in [*owners, *dict(work)]})
+        marks = _marked(work, chosen, Marker(seconds), table, names)
 
     exercises = chosen or sorted({m.exercise for _, m in marks if m.exercise and m.is_attempt})
     students = sorted(names, key=lambda student: names[student].casefold())
@@ -63,6 +67,12 @@ def grade(folder, numbers, seconds, output):
         table.unlink()
     passed, unmarked = sum(m.share == 1 for _, m in marks), sum(m.share is None for _, m in marks)
     print(f"{passed} of {len(marks)} passed every check, and {unmarked} could not be marked.")
+    answers = Counter(
+        (file.student, m.exercise) for file, m in marks if m.exercise and m.is_attempt
+    )
+    if several := sorted({names[student] for (student, _), n in answers.items() if n > 1}):
+        print(f"Several files answer one exercise for: {', '.join(several)}.")
+        print("The best counts, so check that each of those names is one person.")
     print(f"See {output or table} and {gradebook}.")
 
 
@@ -79,9 +89,10 @@ def _work_among(sent):
     """Each file with its code or None, without the rest of a handout and without mere helpers."""
     code = {file: _code_of(file) for file in sent}
     imported = {
-        (file.student, module)
+        (file.copy.parent, module)
         for file, own in code.items()
-        for module in re.findall(r"(?m)^\s*(?:from|import) +(\w+)", own or "")
+        for modules in re.findall(r"(?m)^\s*(?:from|import) +(\w+(?: *, *\w+)*)", own or "")
+        for module in re.findall(r"\w+", modules)
     }
     handouts = {parent for file in sent if file.exercise for parent in file.found.parents}
     for file, own in code.items():
@@ -89,7 +100,7 @@ def _work_among(sent):
             file.found.name in ("README.md", "check.py", "checks.py")
             and file.found.parent in handouts
         )
-        is_helper = own is not None and (file.student, file.copy.stem) in imported
+        is_helper = own is not None and (file.copy.parent, file.copy.stem) in imported
         if attempted_in(own or "") or not (is_ours or is_helper):
             yield file, own
 

@@ -13,11 +13,12 @@ from importlib import import_module
 from pathlib import Path
 from typing import NamedTuple
 
-from check import FOLDERS, load, results, source_of, tasks_of
+from check import FOLDERS, TimeUp, load, results, source_of, tasks_of
 
 UNWRITTEN = "raise NotImplementedError"
 MAX_MEMORY = 2**31  # bytes, so that a loop that grows a list cannot starve the other submissions
 MAX_LEFT_OUT = 3  # statements of a file that hang or end the process
+GRACE = 2  # seconds
 PATIENCE = 10  # seconds on the clock, beside three times the limit, for a file that only sleeps
 # No window waits to be closed, and each submission keeps to its own core.
 SETTINGS = {"MPLBACKEND": "Agg", "OMP_NUM_THREADS": "1", "OPENBLAS_NUM_THREADS": "1"}
@@ -96,6 +97,8 @@ class Marker:
             size_of(exercise),
         )
         problems, hint = outcomes[:size], "".join(filter(None, outcomes[size:]))
+        if None not in problems and re.search("ModuleNotFoundError|ImportError", slip):
+            return Mark(exercise, None, slip)  # it may be right where that module is installed
         failure = next(filter(None, problems), ending if len(problems) < size else "")
         return Mark(
             exercise,
@@ -125,8 +128,7 @@ class Marker:
                     child.stdout.readline()  # it has started up
                     has_timer = hasattr(signal, "SIGPROF")
                     status = child.wait(3 * self.seconds + PATIENCE if has_timer else self.seconds)
-                    if not (has_timer and status == -signal.SIGPROF):
-                        ending = f"It crashed or left the program, with status {status}."
+                    ending = f"It crashed or left the program, with status {status}."
             _kill(child)
             child.wait()
             self._running.discard(child)
@@ -159,6 +161,13 @@ def report_on(path, exercise, report, seconds, left_out):
     print(flush=True)
     os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
     if hasattr(signal, "SIGPROF"):  # time on the processor, which a busy machine does not stretch
+
+        def stop(*_):
+            # What comes next gets a little time of its own, since it may be right.
+            signal.setitimer(signal.ITIMER_PROF, min(seconds, GRACE))
+            raise TimeUp(f"it was stopped after {seconds:g} seconds")
+
+        signal.signal(signal.SIGPROF, stop)
         signal.setitimer(signal.ITIMER_PROF, seconds)
 
     with open(report, "w", encoding="utf-8") as file:

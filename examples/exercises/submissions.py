@@ -15,7 +15,9 @@ MAX_MEMBERS = 5000
 MAX_NESTING = 2  # a course's download may hold a student's zip file
 
 MOODLE = r"(?P<name>.+)_(?P<id>\d+)_assignsubmission_[a-z]+_?(?P<rest>.*)"
-CANVAS = r"(?P<name>[^_]+)_(?:LATE_|late_)?(?P<id>\d+)_\d+_(?P<rest>.+)"
+CANVAS = (
+    r"(?P<name>[^_\d]+)_(?:LATE_|late_)?(?P<id>\d+)_(?:\d+_|(?=(?:link|text)\.html))(?P<rest>.+)"
+)
 OUR_TABLES = r"(grades|gradebook)(-\d+)?\.csv"
 
 
@@ -48,7 +50,7 @@ def submissions_in(folder, scratch):
         if isinstance(content, str):
             yield Submission(student, found, None, content)
             continue
-        home = homes.setdefault(student, scratch / str(len(homes)))
+        home = homes.setdefault(student if student.id else None, scratch / str(len(homes)))
         copy = home / own_path
         while copy.exists():  # a second upload of one name
             copy = copy.parent / "again" / copy.name
@@ -71,7 +73,8 @@ def _owner_of(found):
     parts = found.parts
     for place, part in enumerate(parts):
         if match := re.fullmatch(MOODLE, part) or re.fullmatch(CANVAS, part):
-            return Student(match["name"], match["id"]), Path(match["rest"], *parts[place + 1 :])
+            name = re.sub(r"-\d+(?=\.py$)", "", match["rest"])  # Canvas numbers a second upload
+            return Student(match["name"], match["id"]), Path(name, *parts[place + 1 :])
         if not (part in EXERCISES or part.lower().endswith(".zip")):
             break
     first = next((part for part in parts if part not in EXERCISES), parts[0])

@@ -39,7 +39,11 @@ def test_a_crosstab_in_either_order_named_or_not():
         (DataFrame([[1, 2], [3, 4]]), [Y, A], "may be row numbers"),
         (Series([True, False], name="A"), [A], "value_counts"),
         (Series([1, 1, 0], name="Y").iloc[[1, 0]], [Y], "value_counts"),
-        (rows.value_counts().unstack(), [A, Arm], "empty cell for A=True, Arm=z.*fillna"),
+        (
+            rows.value_counts().unstack(),
+            [A, Arm],
+            "empty cell for A=(True, Arm=z|False, Arm=x).*fillna",
+        ),
         (Series([1, 2], ["x", "x "]), [Arm], "two values for Arm=x"),
         (rows, [A, Arm], "value_counts"),
         ({True: [1, 2]}, [A, Arm], "2 value.s. under True, but expected 3"),
@@ -67,7 +71,10 @@ def test_ordinary_labels():
         assert list(ProbabilityTable(series, A)) == [1, 9]
     assert list(ProbabilityTable(Series([3, 2, 1], name="Arm"), Arm)) == [3, 2, 1]
     unused = rows.astype({"Arm": pandas.CategoricalDtype(["unsure", "z", "y", "x"])})
-    for table in (unused.value_counts(), crosstab(unused.Arm, unused.A, dropna=False)):
+    for table in (
+        unused.groupby(["A", "Arm"], observed=False).size(),
+        crosstab(unused.Arm, unused.A, dropna=False),
+    ):
         assert ProbabilityTable(table, A, Arm) == counts
 
 

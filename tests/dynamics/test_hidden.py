@@ -178,3 +178,15 @@ def test_particles_are_random_unless_seeded():
         for seed in ({}, {}, {"seed": 1}, {"seed": 1})
     ]
     assert (runs[0] != runs[1]).any() and (runs[2] == runs[3]).all()
+
+
+def test_a_float_may_go_into_a_long_formula():
+    p, seen = sympy.Symbol("p"), [True, False] * 15
+    hmm = umbrellas(p, Fraction)
+    assert float(hmm.likelihood(seen).subs(p, 0.7)) == approx(WORLD.likelihood(seen), 1e-9, 0)
+    assert list(hmm.smooth(seen)[1].subs(p=0.7)) == approx(list(WORLD.smooth(seen)[1]))
+    net = hmm.unroll(30)
+    table = net.posterior_distribution(
+        net["Rain_1"], {f"Umbrella_{t}": x for t, x in enumerate(seen, 1)}
+    )
+    assert list(table.subs(p=0.7)) == approx(list(WORLD.smooth(seen)[1]))

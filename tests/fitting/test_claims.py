@@ -122,3 +122,20 @@ def test_each_predicted_cell_stands_under_its_own_values():
     assert (either.probabilities, either.low) == approx(
         (0.6, 1 - prediction.high[False, False]), abs=1e-3
     )
+
+
+def test_a_bound_may_be_another_groups_parameter():
+    groups = {"x": ObservedTable([25, 25], A), "y": ObservedTable([10, 40], A)}
+    result = fit(coin(p), groups, bounds={"p[x]": (0, "p[y]")})
+    assert result.parameters == approx({"p[x]": 0.35, "p[y]": 0.35}, abs=1e-5)
+    assert result.intervals()["p[x]"][0] < 0.35 < result.intervals()["p[y]"][1]
+
+
+def test_an_ordered_model_beside_its_tied_version():
+    models = {"ordered": RATES, "tied": RATES.subs({q: p})}
+    results = compare(
+        models, ObservedTable([90, 10, 90, 10], A, B), bounds={p: (0, q), q: (0, 0.8)}
+    )
+    assert results["tied"].parameters == approx({"p": 0.8}) and results["ordered"].parameters[
+        "p"
+    ] == approx(0.8)

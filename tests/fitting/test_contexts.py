@@ -110,6 +110,7 @@ def test_selectivity_tells_marginals_from_correlations():
 
 
 @pytest.mark.parametrize("seed", range(6))
+@pytest.mark.filterwarnings("ignore:Values in x were outside bounds")  # in scipy 1.13's SLSQP
 def test_selectivity_is_the_constrained_optimum(seed):
     rng = np.random.default_rng(seed)
     counts = np.array([rng.multinomial(20, rng.dirichlet([0.5] * 6)) for _ in "ab"]).reshape(

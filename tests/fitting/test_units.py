@@ -165,3 +165,36 @@ def test_ratios_of_gamma_do_not_overflow():
 def test_a_table_that_is_seldom_a_distribution_is_blamed_on_its_symbols():
     with pytest.raises(AimaqError, match="bounds of their symbols"):
         fit(FullJointDistributionModel([a**2 + 2, b**2], A), ObservedTable([3, 7], A), bounds=OPEN)
+
+
+@pytest.mark.parametrize(("origin", "unit"), [(0, 1), (17, 1), (100, 1), (2000, 1), (0, 1e-6)])
+def test_separation_leaves_the_gap_open_in_any_unit(origin, unit):
+    data = tables((np.arange(1, 5) + origin) * unit, [0, 0, 20, 20], 20)
+    result = fit(curve(logistic((x - a) / b)), data, bounds={a: OPEN, b: POSITIVE})
+    gap = {x: (2.5 + origin) * unit}
+    guess = result.predict(A, where=gap)
+    assert (guess.low[True], guess.high[True]) == approx((0, 1), abs=1e-3)
+    assert result.df == 2 and not result.determines(A, where=gap)
+
+
+def test_answers_that_are_all_yes_limit_neither_parameter():
+    result = fit(curve(logistic(a + b * x)), tables([1, 2, 3, 4], [20] * 4, 20), bounds=OPEN)
+    assert result.intervals() == {} and not result.determines(A, where={x: 0})
+
+
+def test_powers_of_a_large_stimulus():
+    counts, d = [30, 80, 90, 85, 100, 150], sympy.Symbol("d")
+    cubic = curve(logistic(a + b * x + c * x**2 + d * x**3))
+    near, years = (fit(cubic, tables(range(k, k + 6), counts, 200), bounds=OPEN) for k in (0, 2018))
+    assert (years.g2, years.df) == approx((near.g2, 2), abs=1e-3)
+    with pytest.raises(AimaqError, match="Subtract a typical value"):
+        fit(cubic, tables(range(738000, 738006), counts, 200), bounds=OPEN)
+    twice = fit(curve(logistic(a + c + b * x)), tables(range(2018, 2024), counts, 200), bounds=OPEN)
+    assert twice.undetermined == ("a", "c")
+
+
+@pytest.mark.parametrize("slope", [1, 0.3])
+def test_an_intercept_that_makes_up_for_years(slope):
+    data = tables(range(2001, 2005), [3, 8, 12, 17], 20)
+    result = fit(curve(logistic(a + b * x)), data, bounds=OPEN, fixed={b: slope})
+    assert result.parameters["a"] == approx(-2002.5 * slope)

@@ -53,10 +53,23 @@ def assert_same(back, model):
         assert type(ours.values.flat[0]) is type(original.values.flat[0])
 
 
-@pytest.mark.parametrize("name", KEPT)
-def test_files_of_the_first_release_still_open(name):
+RELEASED = sorted(Path(__file__).parent.glob("released/*/*"))
+KEPT_DIAGRAMS = {
+    "remembering": InfluenceDiagram(
+        [CPT(Rain, THIRD)],
+        [Decision(Sun, Rain), Decision(Die, Sun)],
+        [Utility([1, 0, THIRD, -2, 5, 0], Rain, Die), Utility([0, -THIRD], Sun)],
+    ),
+}
+
+
+@pytest.mark.parametrize("path", RELEASED, ids=lambda path: f"{path.parent.name}/{path.name}")
+def test_files_of_each_release_still_open(path):
     """These files stay as that release wrote them."""
-    assert_same(read_network(Path(__file__).parent / "first_release" / f"{name}.bif"), KEPT[name])
+    if path.stem in KEPT:
+        assert_same(read_network(path), KEPT[path.stem])
+    else:
+        assert_same(read_influence_diagram(path), KEPT_DIAGRAMS[path.stem])
 
 
 @WRITERS

@@ -6,6 +6,8 @@ from typing import Any
 from aimaq._support.errors import AimaqError, listing
 from aimaq._support.numbers import Array, Expr, each, is_real, is_sympy, to_sympy
 
+HIGH_DEGREE, MAX_DEGREE = 8, 1000
+
 
 def pairs_of(arguments: Sequence[Any], named: Mapping[str, Any]) -> list[tuple[Any, Any]]:
     """What `subs` was given, in any of sympy's spellings or as keywords, as pairs."""
@@ -37,8 +39,22 @@ def substitute(array: Array, values: Mapping[Expr, Expr]) -> Array:
     """The array with `values` for its symbols. It holds floats if only floats are left."""
     if array.dtype != object:
         return array
-    result = each(lambda entry: entry.xreplace(values) if is_sympy(entry) else entry, array)
+    result = each(lambda entry: _replaced(entry, values) if is_sympy(entry) else entry, array)
     numeric = all(not is_sympy(entry) or is_real(entry) for entry in result.flat)
     if numeric and any(getattr(entry, "is_Float", False) for entry in result.flat):
         return result.astype(float)
     return result
+
+
+def _replaced(formula: Expr, values: Mapping[Expr, Expr]) -> Expr:
+    """The terms of a long polynomial cancel, so floats go into one with digits to spare."""
+    import sympy
+
+    if formula.is_Atom or not any(isinstance(value, sympy.Float) for value in values.values()):
+        return formula.xreplace(values)
+    degree = max((abs(x.exp.p) for x in formula.atoms(sympy.Pow) if x.exp.is_Integer), default=0)
+    if degree < HIGH_DEGREE:
+        return formula.xreplace(values)
+    digits = 15 + 2 * min(degree, MAX_DEGREE)
+    result = formula.xreplace({s: x.evalf(digits) if x.is_Float else x for s, x in values.items()})
+    return result.xreplace({x: sympy.Float(x, 15) for x in result.atoms(sympy.Float)})

@@ -6,7 +6,7 @@ Max, Abs or Piecewise can differ in a region too small for any, so they are deci
 """
 
 import random
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from itertools import islice
 from typing import TypeAlias
 
@@ -133,16 +133,23 @@ def agreements(a: Expr, b: Expr, rows: Sequence[Sequence[Expr]] = ()) -> Iterato
             yield bool(x.is_finite and x == y)
             continue
         # A ratio of polynomials is the same everywhere, so only the others need a valid point.
-        entries = [
-            x for row in rows for x in row if curves and x.has(*a.free_symbols, *b.free_symbols)
-        ]
-        signs = [x.xreplace(solved) for x in entries]
+        entries = (x.xreplace(solved) for row in rows for x in row)
+        signs = _bearing_on(pair, entries) if curves else []
         signs += [x.args[0] for x in curves if x.is_Pow or x.func == sympy.log]
         signs += [value for s, value in solved.items() if curves and s.is_nonnegative]
         wanted = SMOOTH_POINTS if all(x.func in SMOOTH for x in curves) else ROUGH_POINTS
         points = _points(pair, signs, bool(curves), rng, wanted * ATTEMPTS)
         verdicts = (_agree(pair, point, rng) for point in points)
         yield from islice((v for v in verdicts if v is not None), wanted if symbols else 1)
+
+
+def _bearing_on(formula: Expr, entries: Iterable[Expr]) -> list[Expr]:
+    """The entries that share a symbol with the formula, or with another such entry."""
+    symbols, found, rest = set(formula.free_symbols), list[Expr](), set(entries)
+    while linked := {entry for entry in rest if entry.free_symbols & symbols}:
+        found, rest = [*found, *linked], rest - linked
+        symbols.update(*(entry.free_symbols for entry in linked))
+    return found
 
 
 def solutions(totals: Sequence[Expr], solved: Point | None = None) -> Iterator[Point]:

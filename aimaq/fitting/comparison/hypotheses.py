@@ -1,7 +1,8 @@
 """One set of options, shared out among several families."""
 
-from collections.abc import Iterable, Iterator, Mapping, Sequence, Set
+from collections.abc import Container, Iterable, Iterator, Mapping, Sequence, Set
 from contextlib import contextmanager
+from itertools import product
 from typing import Any
 
 from aimaq._support.errors import AimaqError, listing
@@ -53,7 +54,7 @@ def hypotheses(
         with blamed_on(name):
             found[name] = Hypothesis.of(
                 family,
-                _among(ranges, own),
+                {key: _reachable(key, ranges, own, anywhere) for key in _among(ranges, own)},
                 _among(values, own),
                 [key for key in common if key in own],
                 [_among(guess, own) for guess in guesses if guess.keys() & own],
@@ -73,6 +74,17 @@ def blamed_on(name: str) -> Iterator[None]:
 
 def _among(option: Mapping[str, Any], names: Set[str]) -> dict[str, Any]:
     return {name: value for name, value in option.items() if name in names}
+
+
+def _reachable(name: str, ranges: Mapping[str, Any], own: Set[str], known: Container[str]) -> Any:
+    """A parameter's bounds. An end that this family lacks gives way to that one's own end."""
+    if not isinstance(ranges[name], tuple | list) or len(ranges[name]) != 2:
+        return ranges[name]
+    ends = list(ranges[name])
+    for side, _ in product(range(2), ranges):
+        if str(ends[side]) in known and str(ends[side]) not in own:
+            ends[side] = ranges.get(str(ends[side]), (None, None))[side]
+    return tuple(ends)
 
 
 def _names(family: Fittable, studies: Iterable[Groups]) -> list[str]:

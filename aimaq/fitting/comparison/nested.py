@@ -37,12 +37,18 @@ class LikelihoodRatioTest(NamedTuple):
         return isinstance(self, _Bootstrapped)
 
     def __repr__(self) -> str:
-        how = " by parametric bootstrap" if self.is_bootstrapped else ""
+        how = {_Bootstrapped: " by parametric bootstrap", _ByF: " by the F test"}.get(
+            type(self), ""
+        )
         numbers = f"G2 = {self.g2:.4f}, df = {self.df}, p = {self.p_value:.3g}"
         return f"Likelihood-ratio test: {numbers}{how}"
 
 
 class _Bootstrapped(LikelihoodRatioTest):
+    __slots__ = ()
+
+
+class _ByF(LikelihoodRatioTest):
     __slots__ = ()
 
 
@@ -96,7 +102,7 @@ def likelihood_ratio_test(
     g2 = max(float(worse - better), 0.0)
     p_value = loss.p_value(g2, df, full.n_identifiable)
     if math.isinf(g2) or (not restricted.at_bounds and _is_regular(null, full.n_identifiable)):
-        return LikelihoodRatioTest(g2, df, p_value)
+        return (_ByF if full.sse is not None else LikelihoodRatioTest)(g2, df, p_value)
     refit = partial(_resampled_g2, restricted.inference, full.inference, null.point, order)
     return _Bootstrapped(g2, df, _share_as_large(refit, g2, resamples, seed, workers))
 

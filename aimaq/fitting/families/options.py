@@ -86,7 +86,10 @@ def as_range(name: str, ends: Any) -> Range:
     pair = list(ends) if isinstance(ends, Iterable) and not isinstance(ends, str) else []
     pair = [None if _is_parameter(end) and name != REST else end for end in pair]
     if len(pair) != 2 or not all(end is None or numbers.is_real(end) for end in pair):
-        raise TypeError(f"The bounds of {name} are {ends!r}, but expected two, {_USAGE}.")
+        kinds = "a number or None" if name == REST else "a number, None or one other parameter"
+        raise TypeError(
+            f"The bounds of {name} are {ends!r}, but expected two ends, each {kinds}, {_USAGE}."
+        )
     low, high = (
         far if end is None else float(end) for end, far in zip(pair, ANYWHERE, strict=True)
     )

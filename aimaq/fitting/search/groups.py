@@ -52,13 +52,20 @@ def search(
     rng = generator(seed)
     with mapper(workers) as run, progress(0, "starts", shown) as bar:
         effort = Effort(starts, rng, run, bar)
-        if len(problem.groups) == 1:
+        if len(problem.groups) == 1 or _orders_groups(problem):
             found = multistart(problem, effort, hints)
         elif problem.parameters.shared.any():
             found = _with_shared(problem, effort, hints)
         else:
             found = _one_by_one(problem, effort, hints)
     return found._replace(point=problem.parameters.canonical(found.point))
+
+
+def _orders_groups(problem: Problem) -> bool:
+    """Whether one group's parameter bounds another's, so that neither can be searched alone."""
+    places = [set(own.tolist()) for own in problem.parameters.places.values()]
+    pairs = ({lower, upper} for lower, upper, _ in problem.parameters.orders.tolist())
+    return not all(any(pair <= own for own in places) for pair in pairs)
 
 
 def _with_shared(problem: Problem, effort: Effort, hints: Array | None) -> Optimum:

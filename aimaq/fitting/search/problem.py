@@ -112,6 +112,13 @@ class Problem(Immutable):
         """Likewise, with as many answers in each table as it has now."""
         return self.with_counts(observed * self.loss.table_totals(self.loss.counts[None])[0])
 
+    def with_stimuli_less(self, shifts: Mapping[str, float]) -> Self:
+        """The same answers, with some stimuli measured from another origin."""
+        groups = {
+            key: tuple(t.with_stimuli_less(shifts) for t in ts) for key, ts in self.groups.items()
+        }
+        return altered(self, groups=groups)
+
     def of_group(self, key: Hashable) -> Self:
         """One group by itself."""
         groups = {key: self.groups[key]}

@@ -8,6 +8,7 @@ its own. That is whitening by the Fisher information.
 """
 
 from itertools import product
+from typing import NamedTuple
 
 import numpy as np
 
@@ -26,11 +27,14 @@ PROBES = 8  # random points
 WEAKEST, STRONGEST = 0.02, 40.0
 DECADES = np.arange(-30, 30, 2)  # the sizes that are tried, as powers of 10
 SWEEPS = 3
+BISECTIONS = 40
 MAX_PILOTS = 4
 SECANT = 1e-4  # of such a size: the step over which a response is measured
 # So that its estimate is finite, the pilot fit adds half an answer to each cell (as Haldane did),
 # but no more than this share of the table.
 MOST_ADDED = 0.01
+UNNOTICED = 1e-3  # a smaller change may be rounding
+FAR = 10  # times their spread
 MOST_GROWTH = 10  # of a response, within one unit
 COLLAPSED = 1e-3  # a response that has fallen to this share is lost
 DEPENDENT = {True: 1e-11, False: 1e-6}  # a smaller share of a column is error: if exact, or if not
@@ -44,11 +48,33 @@ def standardised(problem: Problem, guesses: Array) -> Problem:
         problem: it is still in the parameters' own coordinates.
         guesses: a user's starting values, a row each, with NaN where there is none.
     """
+    found = _scale_of(problem, guesses)
+    if found.n_redundant and (far := _far_stimuli(problem)):
+        # Powers of a year are so alike that rounding can hide their difference.
+        nearer = _scale_of(problem.with_stimuli_less(far), guesses[:0])
+        if nearer.n_redundant < found.n_redundant:
+            raise AimaqError(
+                f"The values of {listing(far)} lie so close together, for their size, that floats "
+                "cannot tell the parameters apart. Subtract a typical value from them, such as "
+                f"{listing(f'{value:.6g}' for value in far.values())}."
+            )
+    return problem.in_coordinates(found.coordinates, found.rescaled)
+
+
+class _Scale(NamedTuple):
+    coordinates: Coordinates
+    rescaled: Array | None = None
+    """Which parameters needed them."""
+    n_redundant: int = 0
+    """How many of those can do nothing that others could not."""
+
+
+def _scale_of(problem: Problem, guesses: Array) -> _Scale:
     parameters = problem.parameters
     by_ranges = _from_ranges(parameters)
     unknown = _without_unit(parameters)
     if not unknown.any():
-        return problem.in_coordinates(by_ranges)
+        return _Scale(by_ranges)
 
     rng = np.random.default_rng(0)
     probes = parameters.draw(rng, PROBES)
@@ -60,22 +86,44 @@ def standardised(problem: Problem, guesses: Array) -> Problem:
     lost = unknown & (2 * responds.sum(axis=0) < PROBES)
     rescaled = lost | unknown & is_open
     if not rescaled.any():
-        return problem.in_coordinates(by_ranges)
+        return _Scale(by_ranges)
 
     probes = np.vstack([np.where(np.isnan(guesses), probes[0], guesses), probes])
     if lost.any() or _confuses_stimuli(problem, probes, rescaled):
         probes, found = _scan(problem, probes, rescaled, len(guesses), rng)
         rescaled &= found
     if not rescaled.any():
-        return problem.in_coordinates(by_ranges)
-    origin = _most_responsive(problem, probes, rescaled)
-    scaled = problem.in_coordinates(_whitened(problem, origin, rescaled, by_ranges), rescaled)
+        return _Scale(by_ranges)
+
+    pilot = _smoothed(problem, probes)
+    origin = _most_responsive(pilot, probes, rescaled)
+    scale = _whitened(pilot, origin, rescaled, by_ranges)
     for _ in range(MAX_PILOTS):
-        before, origin = origin, _pilot_fit(problem, scaled, origin, probes, rescaled, rng)
-        scaled = problem.in_coordinates(_whitened(problem, origin, rescaled, by_ranges), rescaled)
-        if abs(scaled.parameters.points(before)).max() < 1:
+        before, origin = origin, _pilot_fit(pilot, scale, origin, probes, rescaled, rng)
+        scale = _whitened(pilot, origin, rescaled, by_ranges)
+        if abs(scale.coordinates.points(before)).max() < 1:
             break
-    return scaled
+    return scale
+
+
+def _smoothed(problem: Problem, points: Array) -> Problem:
+    """With a little in every cell that can occur, so that no estimate is infinite."""
+    loss = problem.loss
+    added = np.minimum(0.5, MOST_ADDED * loss.table_totals(loss.counts[None])[0])
+    return problem.with_counts(loss.counts + added * (problem.predictions(points) > 0).any(axis=0))
+
+
+def _far_stimuli(problem: Problem) -> dict[str, float]:
+    """For each stimulus whose values are large beside their spread, a value a little below them."""
+    values: dict[str, list[float]] = {}
+    for name, value in (pair for table in problem.tables for pair in table.where.items()):
+        values.setdefault(name, []).append(float(value))
+    spreads = {name: max(own) - min(own) for name, own in values.items()}
+    return {
+        name: min(own) - spreads[name]
+        for name, own in values.items()
+        if 0 < FAR * spreads[name] < abs(own[0])
+    }
 
 
 def _without_unit(parameters: Parameters) -> Array:
@@ -165,11 +213,11 @@ def _scan(
         tried = is_new & (low[k] < values) & (values < high[k])
         trials = points[tried.nonzero()[0]]
         trials[:, moving] = values[tried, None]
-        losses, responses = np.full((2, *values.shape), np.inf)
-        losses[tried], responses[tried] = _try(problem, trials, moving, moves[tried])
+        losses, responses, marks = np.full((3, *values.shape), np.inf)
+        losses[tried], responses[tried], marks[tried] = _try(problem, trials, moving, moves[tried])
 
-        least = losses.min(axis=1, keepdims=True)
-        matters = (np.isfinite(losses) & (losses > least + SAME_FLOAT)).any(axis=1)
+        lowest = marks.min(axis=1, keepdims=True)
+        matters = (np.isfinite(marks) & (marks > lowest + SAME_FLOAT)).any(axis=1)
         responds = (responses > WEAKEST) & (responses < STRONGEST) & np.isfinite(losses)
         has_effect[moving] |= matters.any()
         found[moving] |= responds.any()
@@ -179,6 +227,9 @@ def _scan(
         eligible[:n_guesses] = False
         best, moved = np.where(eligible, losses, np.inf).argmin(axis=1), eligible.any(axis=1)
         points[np.ix_(moved, moving)] = values[moved, best[moved], None]
+        # What looks like a jump may be a slope between two of the values that were tried.
+        for row in np.flatnonzero(moved & ~found[k]):
+            points[row] = _within_jump(problem, points[row], moving, values[row], marks[row])
 
     cliffs = has_effect & ~found & np.isinf(high - low)
     if cliffs.any():
@@ -199,8 +250,8 @@ def _around(anchors: Array, rng: np.random.Generator) -> tuple[Array, Array]:
     return values.reshape(len(anchors), -1), moves.reshape(len(anchors), -1)
 
 
-def _try(problem: Problem, points: Array, moving: Array, moves: Array) -> tuple[Array, Array]:
-    """Each point's loss, and its response to its own size of move in the `moving` parameters.
+def _try(problem: Problem, points: Array, moving: Array, moves: Array) -> tuple[Array, ...]:
+    """Each point's loss, its response to its size of move in the `moving` parameters, and its mark.
 
     The loss is Hellinger's, which can rank predictions that have rounded to 0 or 1.
     """
@@ -208,11 +259,33 @@ def _try(problem: Problem, points: Array, moving: Array, moves: Array) -> tuple[
         here = problem.predictions(points)
         losses, responses = Hellinger.like(problem.loss)(here), np.zeros(len(points))
         # Most points lie on a plateau, and fit exactly like their neighbours.
-        differs = np.diff(losses, prepend=np.nan, append=np.nan) != 0
+        differs = np.diff(_marks(here), prepend=np.nan, append=np.nan) != 0
         live = differs[1:] & differs[:-1] & np.isfinite(losses)
         there = problem.predictions(points[live] - SECANT * moves[live, None] * moving)
         responses[live] = _change(problem, here[live], there) / SECANT
-    return losses, responses
+    return losses, responses, _marks(here)
+
+
+def _marks(predicted: Array) -> Array:
+    """One number for each row of predictions, which tells it from any other. NaN becomes inf."""
+    weights = np.random.default_rng(0).random(predicted.shape[1])
+    return np.asarray(np.nan_to_num(predicted @ weights, nan=np.inf, posinf=np.inf))
+
+
+def _within_jump(
+    problem: Problem, point: Array, moving: Array, values: Array, marks: Array
+) -> Array:
+    """By bisection, a point between the two sides of the largest jump. Else the point itself."""
+    order = np.argsort(values)[np.isfinite(marks[np.argsort(values)])]
+    place = abs(np.diff(marks[order])).argmax()
+    ends, sides = values[order[place : place + 2]], marks[order[place : place + 2]]
+    for _ in range(BISECTIONS):
+        middle = np.where(moving, ends.mean(), point)
+        gaps = abs(_marks(problem.predictions(middle[None])) - sides)
+        if gaps.min() > UNNOTICED * abs(sides[1] - sides[0]):
+            return middle if np.isfinite(gaps.min()) else point
+        ends[gaps.argmin()] = ends.mean()
+    return point
 
 
 def _most_responsive(problem: Problem, points: Array, rescaled: Array) -> Array:
@@ -225,30 +298,28 @@ def _most_responsive(problem: Problem, points: Array, rescaled: Array) -> Array:
 
 def _pilot_fit(
     problem: Problem,
-    rough: Problem,
+    scale: _Scale,
     origin: Array,
     probes: Array,
     rescaled: Array,
     rng: np.random.Generator,
 ) -> Array:
     """A better origin: the best of a few descents at which every parameter still responds."""
-    loss, (predicted,) = problem.loss, problem.predictions(origin[None])
-    if not np.isfinite(predicted).all():
+    if not np.isfinite(problem.predictions(origin[None])).all():
         return origin
-    added = np.minimum(0.5, MOST_ADDED * loss.table_totals(loss.counts[None])[0])
-    is_possible = (problem.predictions(np.vstack([origin, probes])) > 0).any(axis=0)
-    pilot = rough.with_counts(loss.counts + added * is_possible)
+    rough = problem.in_coordinates(scale.coordinates, rescaled)
     starts = np.vstack([rough.parameters.points(probes), rough.parameters.draw(rng, PROBES)])
-    ends, losses = descents(pilot, starts, stall=ROUGH)
+    ends, losses = descents(rough, starts, stall=ROUGH)
     ends = rough.parameters.complete(ends[np.argsort(losses)])[:, rough.parameters.free]
     norms = _column_norms(problem, np.vstack([origin, ends]))[:, rescaled]
-    still_responds = (norms[1:] >= COLLAPSED * norms[0]).all(axis=1) & np.isfinite(np.sort(losses))
-    return np.asarray(np.vstack([ends[still_responds], origin])[0])
+    # Beside an origin that sits on a steep edge, any sensible point responds weakly.
+    is_far_better = 2 * np.sort(losses)[:, None] < problem.losses(origin[None])
+    responds = (norms[1:] >= COLLAPSED * norms[0]) | (is_far_better & (norms[1:] > 0))
+    kept = responds.all(axis=1) & np.isfinite(np.sort(losses))
+    return np.asarray(np.vstack([ends[kept], origin])[0])
 
 
-def _whitened(
-    problem: Problem, origin: Array, rescaled: Array, by_ranges: Coordinates
-) -> Coordinates:
+def _whitened(problem: Problem, origin: Array, rescaled: Array, by_ranges: Coordinates) -> _Scale:
     """Axes along which the predictions change at the rate 1, and at right angles (Gram-Schmidt).
 
     Only a parameter without bounds can make up for another's move. And a group's own parameter may
@@ -259,7 +330,7 @@ def _whitened(
     is_exact = all(isinstance(family, SymbolicFamily) for family in parameters.families.values())
     is_boundless = np.isinf(parameters.box[0]) & np.isinf(parameters.box[1])
     axes = np.diag(by_ranges.units)
-    helpers: list[int] = []
+    helpers, n_redundant = list[int](), 0
     for k in np.lexsort([~is_boundless, parameters.shared]):
         alone = np.linalg.norm(jacobian[:, k])
         if not (rescaled[k] and alone > 0):
@@ -270,12 +341,14 @@ def _whitened(
             axis -= axes[:, helpers] @ (jacobian @ axis @ changes / (changes**2).sum(axis=0))
         rate = np.linalg.norm(jacobian @ axis)
         if rate < DEPENDENT[is_exact] * alone:  # the helpers can make up for all of it
-            axis, rate = np.eye(len(axes))[k], alone
+            axis, rate, n_redundant = np.eye(len(axes))[k], alone, n_redundant + 1
         elif is_boundless[k]:
             helpers.append(k)
         length = min(np.sqrt(shares[k]) / rate, parameters.box[1, k] - parameters.box[0, k])
         axes[:, k] = axis * length * _linear_share(problem, origin, axis * length, rate * length)
-    return Coordinates(np.where(rescaled, origin, by_ranges.origin), axes)
+    return _Scale(
+        Coordinates(np.where(rescaled, origin, by_ranges.origin), axes), rescaled, n_redundant
+    )
 
 
 def _linear_share(problem: Problem, origin: Array, axis: Array, rate: float) -> float:
@@ -288,7 +361,7 @@ def _linear_share(problem: Problem, origin: Array, axis: Array, rate: float) -> 
     with np.errstate(all="ignore"):
         here, *there = problem.predictions(np.vstack([origin, origin + moves]))
         changes = _change(problem, here, np.array(there)).reshape(2, -1).max(axis=0)
-    too_fast = changes > MOST_GROWTH * rate * shares + SAME_FLOAT
+    too_fast = changes > MOST_GROWTH * rate * shares + UNNOTICED
     return float(shares[max(too_fast.argmax() - 1, 0)] if too_fast.any() else 1)
 
 

@@ -65,7 +65,7 @@ class Bootstrap(Immutable, Tabular):
         p = "no p-value" if self.p_value is None else f"p = {self.p_value:.3g}"
         title = (
             f"Bootstrap of {len(self.g2)} resamples: {p}, with "
-            f"{100 * float(self.level):g}% intervals"
+            f"{100 * float(self.level):g}% profile intervals"
         )
         rows = [[name, *interval] for name, interval in self.intervals.items()]
         notes = [] if rows else ["The data determine no parameter."]

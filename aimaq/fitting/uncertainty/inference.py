@@ -33,6 +33,8 @@ TIGHT = 1e-12  # a descent that must end on the very optimum stalls this late
 DISPLACEMENTS = np.array([0.05, 0.3, 1])  # shares of the way to a random point
 AGREE = 1e-3  # square roots of probabilities that differ by less are one prediction
 MAX_TIES = 12
+FAR_POINTS, FAR = 256, 100  # in standard units
+FARTHEST_END = 30  # in standard units, of an interval whose other end is infinite
 
 GENERIC_POINTS = 3
 MORE_STARTS = 2  # for intervals, times the usual number
@@ -143,7 +145,7 @@ class Inference(Immutable):
             ways = coordinates.values(self.generic) - coordinates.values(self.point)
             moves = np.vstack([share * ways * self.undetermined for share in DISPLACEMENTS])
             moved = problem.parameters.points(coordinates.values(self.point) + moves)
-            starts = np.vstack([starts, problem.parameters.in_order(moved)])
+            starts = np.vstack([starts, problem.parameters.in_order(moved), self._far_ties()])
         ends = [self.point]
         for end, loss in (
             zip(*descents(problem, starts, stall=TIGHT), strict=True) if len(starts) else ()
@@ -156,6 +158,24 @@ class Inference(Immutable):
             ).any()
             ends += [end] if loss <= self.tied_loss and is_apart else []
         return np.array(ends)
+
+    def _far_ties(self) -> Array:
+        """Where estimates run to infinity, all the points in some cone fit. These are extremes."""
+        parameters = self.problem.parameters
+        runs_off = self.undetermined & np.isinf(parameters.box).any(axis=0)
+        if not runs_off.any():
+            return self.ties[:0]
+        points = self.point + FAR * runs_off * np.random.default_rng(0).normal(
+            size=(FAR_POINTS, len(runs_off))
+        )
+        points = points.clip(parameters.low, parameters.high)
+        points = points[self.problem.losses(points) <= self.tied_loss]
+        if not len(points):
+            return points
+        values = parameters.coordinates.standardised(points)[:, runs_off]
+        return np.asarray(
+            points[np.union1d(values.argmin(axis=0), values.argmax(axis=0))[:MAX_TIES]]
+        )
 
     def determines(self, wider: Problem, cells: Array) -> bool:
         """Whether all the best models agree on some `cells` of a problem with more contexts."""
@@ -221,10 +241,12 @@ class Inference(Immutable):
             ends = intervals(profile, places, inside, extra_starts=inside[:0])
         else:
             ends = self._intervals(profile, places)
+        # So far out, it was the walk that gave up, and not the data that set a limit.
+        is_lost = (np.isfinite(ends) & (abs(ends) > FARTHEST_END)).any(axis=1)
         ends = self._in_own_units(places, ends)
         limits = parameters.limits[:, parameters.free[places]].T
         is_one_sided = np.isinf(ends).any(axis=1) & (ends != limits).any(axis=1)
-        kept = ~self.undetermined[places] | is_one_sided
+        kept = ~self.undetermined[places] | (is_one_sided & ~is_lost)
         names = [parameters.free_names[k] for k in places[kept]]
         return {
             name: (low, high) for name, (low, high) in zip(names, ends[kept].tolist(), strict=True)
