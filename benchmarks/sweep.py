@@ -2,7 +2,7 @@
 """Every public call, on three sizes of input: python benchmarks/sweep.py [PART...] [options]
 
 Parts: joint, dice, network, samplers, files, plots, diagram, belief, quantum, local, hilbert,
-fitting, result. Options: --floats, --fractions, --symbols; --limit=SECONDS for each call (2);
+fitting, result, chain, judgements. Options: --floats, --fractions, --symbols; --limit=SECONDS for each call (2);
 --only=TEXT for the calls that contain it; --profile shows where their largest case spends its time.
 
 A call is `refused` if it raises an AimaqError, as those that need numbers do on symbols.
@@ -20,6 +20,8 @@ import signal
 import statistics
 import sys
 import time
+from functools import reduce
+from operator import xor
 
 import matplotlib.pyplot
 import sweep_inputs as inputs
@@ -47,6 +49,8 @@ PARTS = {
         model.joint_distribution(*V)
         model.expectation(C * A, z) ;; (pmf()[2] * pmf()[0]).given(pmf()[3] == 0).mean()
         model.variance(C) ;; pmf()[2].var()
+        model.covariance(A, C), model.quantile(C, 0.9), model.log_prior(a)
+        model.expectation(A, given=C)
         model.entropy(C) ;; pmf()[2].entropy()
         model.mutual_information(A, C) ;; lea.mutual_information(pmf()[0], pmf()[2])
         model.independent(A, C, given=Z)
@@ -71,6 +75,9 @@ PARTS = {
         ^2 net.prior_distribution(sum(V)) ;; die.times(n).pmf_dict()
         ^2 net.posterior(a, sum(V) > 3 * n)
         ^2 net.most_likely(V, sum(V).eq(3 * n))
+        net.prior(reduce(xor, [v > 3 for v in V]))
+        ^2 net.expectation(sum(V), given=A)
+        CPT.draws("Roll", range(1, 21), n, replace=True, highest=3)
         net.expectation(sum(V)) ;; die.times(n).mean()
         ^2 net.variance(sum(V)) ;; die.times(n).var()
         net.prior(DisjunctiveProposition(*(v.eq(6) for v in V)))
@@ -166,6 +173,10 @@ PARTS = {
         ^2 str(p.derivation())
         p.bounds(), p.maximize()
         p.solve(p.classical)
+        p.bounds(subject_to={p.phases[0]: 0, p.phases[1]: (0, 1)})
+        p.maximize(subject_to={q: (None, 0.6)})
+        p.subs({p.phases[1]: 1}).bounds()
+        p.damped(0.9).bounds()
         p.symbolic_bounds()
         (2 * p - q).bounds()
         solve({p: p.classical})
@@ -230,6 +241,28 @@ PARTS = {
         result.score(tables), ObservedTable.simulate(result.model, A, B, n=1000)
         plots.observed_against_predicted(result), plots.comparison(compare({"joint": JointFamily(A, B)}, tables))
     """),
+    "chain": (inputs.chain, (3, 10, 100), ALL, """
+        ^3 chain.after(50)
+        chain.after(x)
+        ^3 chain.stationary()
+        ^3 chain.reaches(X.eq(1)), chain.steps_to(X.eq(1))
+        ^2 hmm.filter(seen)
+        ^2 hmm.smooth(seen)
+        ^2 hmm.most_likely(seen), hmm.log_likelihood(seen)
+        particle_filtering(hmm, seen)
+        hmm.unroll(10 * n)
+    """),
+    "judgements": (inputs.judgements, (1, 4, 40), FLOATS, """
+        str(fit(noisy, said))
+        fit(noisy, said).intervals()
+        fit(noisy, said).predict(a & b)
+        fit(noisy, said).bootstrap()
+        fit(JointFamily(A, B), said)
+        ^2 str(fit(noisy, people, shared="d"))
+        compare({"plain": beliefs, "noisy": noisy}, said, folds=5)
+        str(compare_each({"plain": beliefs, "noisy": noisy}, people))
+        likelihood_ratio_test(fit(noisy, said, fixed={"d": 0.4}), fit(noisy, said))
+    """),
 }  # fmt: skip
 
 
@@ -249,7 +282,7 @@ def public_names():
         names.update({name: getattr(module, name) for name in module.__all__})
     aimaq = importlib.import_module("aimaq")
     names.update({name: getattr(aimaq, name) for name in aimaq.__all__})
-    return dict(names, plots=importlib.import_module("aimaq.plots"))
+    return dict(names, plots=importlib.import_module("aimaq.plots"), reduce=reduce, xor=xor)
 
 
 NAMES = public_names()

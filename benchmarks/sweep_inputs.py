@@ -26,10 +26,12 @@ from aimaq import (
 )
 from aimaq.belief import MassFunction
 from aimaq.classical import sample
-from aimaq.dynamics import MarkovModel
+from aimaq.datasets import JudgementStudy
+from aimaq.dynamics import HiddenMarkovModel, MarkovChain, MarkovModel
 from aimaq.fitting import JointFamily, ObservedTable, fit
 from aimaq.formats import write_bif, write_xmlbif
 from aimaq.hilbert import HilbertSpaceModel, projectors
+from aimaq.judgements import NoisyModel
 
 x = sympy.Symbol("x", positive=True)
 FOLDER = tempfile.TemporaryDirectory()
@@ -207,3 +209,27 @@ def result(n, kind):
     rng = np.random.default_rng(n)
     tables = [ObservedTable(rng.integers(20, 60, n), *vs) for vs in (V, V[::-1])]
     return dict(named(V), tables=tables, result=fit(JointFamily(*V), tables))
+
+
+def chain(n, kind):
+    """A chain of n states, and a hidden one of three states that is seen for 10 n steps."""
+    rng, X = np.random.default_rng(n), RandomVariable("X", range(n))
+    plain = "fractions" if kind == "symbols" else kind
+    rows = [row(rng, n, plain if k else kind) for k in range(n)]
+    H, E = RandomVariable("H", range(3)), RandomVariable("E", range(4))
+    hidden = MarkovChain(CPT(H, row(rng, 3, plain)), [row(rng, 3, kind) for _ in range(3)])
+    hmm = HiddenMarkovModel(hidden, CPT(E, [row(rng, 4, plain) for _ in range(3)], H))
+    seen = rng.integers(4, size=10 * n).tolist()
+    return dict(n=n, X=X, chain=MarkovChain(CPT(X, {0: 1}), rows), hmm=hmm, seen=seen, x=x)
+
+
+def judgements(n, kind):
+    """n people, with 20 judgements each."""
+    rng, A, B = np.random.default_rng(n), RandomVariable("A"), RandomVariable("B")
+    p, q, u, d = sympy.symbols("p q u d")
+    beliefs = BayesianNetwork([CPT(A, p), CPT(B, {True: q, False: u}, A)])
+    people = {k: JudgementStudy(A, B, rng.beta(3, 3, 20)).judgements() for k in range(n)}
+    said = [judgement for own in people.values() for judgement in own]
+    return dict(
+        named([A, B]), beliefs=beliefs, noisy=NoisyModel(beliefs, d), people=people, said=said
+    )

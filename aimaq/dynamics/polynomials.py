@@ -8,7 +8,7 @@ from collections.abc import Callable, Sequence
 
 from aimaq._support import numbers
 from aimaq._support.errors import check_size
-from aimaq._support.numbers import Array
+from aimaq._support.numbers import Array, Expr
 from aimaq.classical.engine.semirings import EXACT
 
 MAX_TERMS = 2**10
@@ -20,7 +20,7 @@ def as_polynomials(arrays: Sequence[Array]) -> tuple[list[Array], Callable[[Arra
     import sympy
 
     arrays = [numbers.each(numbers.to_sympy, array) for array in arrays]
-    parts = {entry: entry.as_coeff_Mul() for array in arrays for entry in array.flat}
+    parts = {entry: _split(entry) for array in arrays for entry in array.flat}
     formulas = sorted({formula for _, formula in parts.values()} - {1}, key=str) or [sympy.S.One]
     field = sympy.QQ if all(factor.is_Rational for factor, _ in parts.values()) else sympy.RR
     ring, *unknowns = sympy.ring([sympy.Dummy() for _ in formulas], field)
@@ -33,6 +33,13 @@ def as_polynomials(arrays: Sequence[Array]) -> tuple[list[Array], Callable[[Arra
         return numbers.each(lambda polynomial: polynomial.as_expr(*formulas), array)
 
     return [numbers.each(converted.__getitem__, array) for array in arrays], restored
+
+
+def _split(entry: Expr) -> tuple[Expr, Expr]:
+    """A number and a formula. sympy writes (1 - p) / 3 as 1/3 - p/3, which is no new unknown."""
+    number, rest = entry.as_coeff_Mul()
+    content, formula = rest.as_content_primitive()
+    return number * content, formula
 
 
 def _product(subscripts: str, a: Array, b: Array) -> Array:

@@ -25,7 +25,7 @@ KINDS = {
 }
 
 _LEAVES = {"PARENTS", "PROBABILITIES", "UTILITIES", "RESULTINGSTATES", "PARAMETERS", "WEIGHTS"}
-_BY_AGRUM = re.compile(rb"This network was created by pyAgrum (\d+)\.(\d+)\.(\d+)")
+_BY_AGRUM = re.compile(rb"network\W+was\W+created\W+by\W+pyAgrum\W+(\d+)\.(\d+)\.(\d+)")
 LAST_CHECKED_AGRUM = (3, 3, 1)
 _NOISE = noise(rb"extensions>(?:.*</extensions>|.*)|property\b[^<>]*+>[^<]*+</property>")
 

@@ -36,7 +36,7 @@ NETWORK = smile(
         (NETWORK, 0.2),
         (SIGNATURE + NETWORK, 0.3),
         (f"<!-- {'Terms. ' * 600}-->{SIGNATURE}{NETWORK}", 0.3),
-        (NETWORK + SIGNATURE, 0.3),
+        (NETWORK + SIGNATURE.replace(" by ", "\u00a0by\n  "), 0.3),
         (NETWORK.replace("<nodes>", f"<nodes>{SIGNATURE}"), 0.3),
         (NETWORK.replace("</nodes>", f"</nodes><extensions>{SIGNATURE[4:-3]}</extensions>"), 0.2),
     ],

@@ -271,3 +271,16 @@ def test_what_is_out_of_reach_or_incomplete():
         p.subs(theta_2=t).maximize()
     with pytest.raises(AimaqError, match="subs had set"):
         gamble.with_angles(play.subs(theta_1=0).maximize())
+
+
+def test_the_derivative_of_a_long_formula():
+    rng, Row, Path = (
+        np.random.default_rng(0),
+        RandomVariable("Row"),
+        RandomVariable("Path", range(16)),
+    )
+    p = QuantumFullJointModel(rng.dirichlet(np.ones(32)), Row, Path).prior(Row.eq(True))
+    angles, step = rng.uniform(0, 6, 16), 1e-6 * np.eye(16)[3]
+    slope = (p.evaluate(angles + step) - p.evaluate(angles - step)) / 2e-6
+    at = dict(zip(p.phases, angles, strict=True))
+    assert float(p.diff("theta_6").xreplace(at)) == pytest.approx(slope, rel=1e-5)

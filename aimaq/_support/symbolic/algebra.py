@@ -17,6 +17,7 @@ Expr: TypeAlias = Any
 MAX_SYMBOLS = 16
 MAX_OPERATIONS = 200
 MAX_WAVE_OPERATIONS = 2000
+LONG_SUM = 100  # terms
 MAX_TERMS = 3000
 MAX_POWER = 24
 
@@ -66,6 +67,18 @@ def gathered(total: Expr) -> Expr:
     if _terms(total) > MAX_TERMS:
         return total
     return min(total, total.expand(power_exp=False), key=_length)
+
+
+def derivative(formula: Expr, *symbols: Any, **options: Any) -> Expr:
+    """sympy's `diff`. It would take minutes over a long sum, most of whose terms are constant."""
+    moving, aside = sympy.Tuple(*symbols).free_symbols, {}
+    long_sums = (x for x in formula.atoms(sympy.Add) if len(x.args) > LONG_SUM)
+    for total in long_sums if moving else ():
+        constant = [term for term in total.args if not term.free_symbols & moving]
+        varying = set(total.args).difference(constant)
+        aside[total] = sympy.Dummy(), sympy.Add(*constant), sympy.Add(*varying)
+    short = formula.xreplace({total: name + rest for total, (name, _, rest) in aside.items()})
+    return short.diff(*symbols, **options).xreplace({name: x for name, x, _ in aside.values()})
 
 
 def as_function(symbols: Sequence[Expr], formula: Expr, library: str | None = None) -> Any:

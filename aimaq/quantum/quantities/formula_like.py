@@ -9,6 +9,7 @@ from abc import abstractmethod
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import suppress
 from functools import cached_property, partial
+from types import MethodType
 from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
@@ -198,7 +199,9 @@ class FormulaLike(Quantity):
 
     def diff(self, *symbols: Any, **options: Any) -> Expr:
         """The derivative of the formula by symbols or their names. A number repeats the last."""
-        return self._forwarded(self.expr.diff, *symbols, **options)
+        from aimaq._support.symbolic.algebra import derivative
+
+        return self._forwarded(MethodType(derivative, self.expr), *symbols, **options)
 
     def rename(self, name: str) -> Self:
         """The same quantity, with its phases called `name`_1, `name`_2, ...
