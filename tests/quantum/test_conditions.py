@@ -284,3 +284,15 @@ def test_the_derivative_of_a_long_formula():
     slope = (p.evaluate(angles + step) - p.evaluate(angles - step)) / 2e-6
     at = dict(zip(p.phases, angles, strict=True))
     assert float(p.diff("theta_6").xreplace(at)) == pytest.approx(slope, rel=1e-5)
+
+
+@pytest.mark.parametrize("seed", [59, 78])
+def test_the_search_finds_a_corner_that_no_climb_from_inside_reaches(seed):
+    rng = np.random.default_rng(seed)
+    table = rng.dirichlet(np.ones(30)).reshape(3, 10)
+    low = rng.uniform(-np.pi, np.pi, 10)
+    ranges = list(zip(low, low + rng.uniform(0.5, 3, 10), strict=True))
+    first = rows(table)[0]
+    bounds = first.bounds(subject_to=dict(zip(first.phases, ranges, strict=True)))
+    at_corners = born(table, list(itertools.product(*ranges)))[:, 0]
+    assert bounds.low - 1e-9 <= at_corners.min() and at_corners.max() <= bounds.high + 1e-9

@@ -22,6 +22,7 @@ from aimaq.quantum.numerics.projected import climb_all
 from aimaq.quantum.numerics.search import CLIMB
 
 STARTS = 32
+CORNERS = 3  # further starts for each of those
 SEARCH_WORK = 2**21  # a costly function gets fewer starts
 STEPS = 40  # of the climb, and as many again for each 16 variables
 POLISHED = 3  # so many of the best different ends
@@ -181,7 +182,14 @@ class Region(Objective):
         turns = np.where(self._dependence.periods > 0, self._dependence.periods, 2)
         low = np.where(self._is_free, 0, self.low)
         high = np.where(self._is_free, math.tau * turns, self.high)
-        return np.random.default_rng(seed).uniform(low, high, (count, self.n_phases))
+        rng, shape = np.random.default_rng(seed), (count, self.n_phases)
+        inside = rng.uniform(low, high, shape)
+        if self._is_free.all():
+            return inside
+        # An extreme is often in a corner of the ranges, which few climbs from inside would find.
+        corners = np.where(rng.random((CORNERS, *shape)) < 0.5, low, high)
+        corners = np.where(self._is_free, inside, corners).reshape(-1, self.n_phases)
+        return np.vstack([inside, np.unique(corners, axis=0)])
 
     @cached_property
     def _units(self) -> Array:
