@@ -199,9 +199,11 @@ class Trials(Grid):
         """Spreadsheets leave such rows, and they say nothing."""
         rows = np.arange(len(self.frame))
         for column in self._columns:
+            if not len(rows):
+                break
             cells = column.iloc[rows]
             is_empty = cells.isna().to_numpy()
-            if cells.dtype.kind == "O" and len(cells):
+            if cells.dtype.kind == "O":
                 codes, labels = cells.astype(str).factorize()
                 is_empty = is_empty | np.array([not x.strip() for x in labels] + [True])[codes]
             rows = rows[is_empty]

@@ -12,7 +12,7 @@ import numpy as np
 from aimaq._support.errors import AimaqError, check_size, listing
 from aimaq._support.immutable import altered
 from aimaq._support.numbers import Array
-from aimaq._support.numbers.dual import Dual, Operand, finite
+from aimaq._support.numbers.dual import Dual, Operand, finite, value_of
 from aimaq._support.tolerances import ROUNDING_THRESHOLD
 from aimaq.core.model import ProbabilityModel
 from aimaq.data.judgement import JudgedTable
@@ -202,7 +202,8 @@ class _Study:
         weights = weights.reshape(len(points), self._settings * weights.shape[1])[:, self._cells]
         valid = (weights.value >= self._lowest - ROUNDED_ZERO) & np.isfinite(weights.value)
         if (checks := self.compiled.ranges.checks).size:
-            slack, gaps = (x.value for x in checks(*inputs))
+            plain = {name: value_of(x) for name, x in inputs[0].items()}
+            slack, gaps = (x.value for x in checks(plain, inputs[1], 0))
             holds = (slack.real >= -ROUNDED_ZERO) & (abs(slack.imag) <= ROUNDED_ZERO)
             holds = np.hstack([holds, abs(gaps) <= ROUNDING_THRESHOLD])
             valid = np.hstack([valid, holds.reshape(len(points), self._settings * holds.shape[1])])
