@@ -20,7 +20,7 @@ from sympy.solvers.solveset import invert_real
 from aimaq._support.errors import AimaqError
 from aimaq._support.numbers import Expr, Number
 from aimaq._support.tolerances import SAME_EXACT
-from aimaq.decision.precise import DIGITS, INTERVALS, POINTS, Real, X, value_of
+from aimaq.decision.precise import DIGITS, INTERVALS, POINTS, Real, X, evaluated
 
 BISECTIONS = 200  # they give 60 digits, well past SAME_EXACT
 BESIDE = 1e-30  # a relative step off a point, which may be a pole
@@ -134,7 +134,7 @@ class _Sum:
             return int(sympy.sign(self.formula))
         # Terms that cancel take more digits with them, the farther `at` is from 1.
         with POINTS.extraprec(4 * min(abs(POINTS.mag(at or 1)), 2**11)):
-            value = value_of(self.formula, at)
+            value = evaluated(self.formula, at)
         if isinstance(value, POINTS.mpc):
             raise AimaqError(
                 f"A table holds a complex number where the symbol is {float(at):.6g}. Give the "
@@ -205,7 +205,7 @@ class _Sum:
     def _has_sign(self, a: Real, b: Real) -> bool:
         """Whether it is shown to be finite and not 0 from a to b."""
         try:
-            limits = value_of(self.formula, INTERVALS.mpf([a, b]), INTERVALS)
+            limits = evaluated(self.formula, INTERVALS.mpf([a, b]), INTERVALS)
             low, high = POINTS.mpf(limits.a), POINTS.mpf(limits.b)
         except AimaqError:
             raise

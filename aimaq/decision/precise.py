@@ -27,7 +27,7 @@ _WAVES_AND_GROWTH = ("exp", "log", "sin", "cos")
 _MONOTONE = ("atan", "asin", "acos", "asinh", "acosh", "atanh", "erf", "erfc")
 
 
-def value_of(formula: Expr, x: Real, context: Any = POINTS) -> Real:
+def evaluated(formula: Expr, x: Real, context: Any = POINTS) -> Real:
     """The formula at a point, or with the context `INTERVALS`, limits on it over an interval."""
     if formula == X:
         return x
@@ -36,9 +36,9 @@ def value_of(formula: Expr, x: Real, context: Any = POINTS) -> Real:
     if formula.is_NumberSymbol:
         return context.mpf(str(formula.evalf(context.dps + 5)))
     if formula.is_Pow and formula.exp.is_Integer:
-        return value_of(formula.base, x, context) ** int(formula.exp)
+        return evaluated(formula.base, x, context) ** int(formula.exp)
 
-    name, parts = type(formula).__name__, [value_of(part, x, context) for part in formula.args]
+    name, parts = type(formula).__name__, [evaluated(part, x, context) for part in formula.args]
     if name in ("Add", "Mul", "Pow"):
         return reduce(getattr(operator, name.lower()), parts)
     if name in _WAVES_AND_GROWTH:
