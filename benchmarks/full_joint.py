@@ -22,7 +22,7 @@ from aimaq import (
     RandomVariable,
     datasets,
 )
-from aimaq.quantum import formulas as quantum_formulas
+from aimaq.quantum.quantities import formulas as quantum_formulas
 
 rng = np.random.default_rng(0)
 
@@ -171,16 +171,16 @@ def formulas():
 
     lengths, model, query = problem(6)
     times, answers = race(
-        (clear_cache, lambda _: model.prior(query).expr),
+        (clear_cache, lambda _: model.prior(query).rename("theta").expr),
         (clear_cache, lambda _: plain(lengths)),
         seconds=4,
     )
-    point = dict(zip(model.prior(query).phases, rng.uniform(0, 6, 64), strict=True))
+    point = dict(zip(model.prior(query).rename("theta").phases, rng.uniform(0, 6, 64), strict=True))
     np.testing.assert_allclose(*(float(answer.xreplace(point)) for answer in answers))
     report(".expr, 64 paths | plain sympy", *times, target=2)
 
     lengths, model, query = problem(5)
-    p, formula = model.prior(query), plain(lengths)
+    p, formula = model.prior(query).rename("theta"), plain(lengths)
     point = dict(zip(p.phases, rng.uniform(0, 6, 32).tolist(), strict=True))
     duel(
         "subs of every phase, 32 paths | sympy's subs",
