@@ -28,7 +28,9 @@ class Coordinates(NamedTuple):
     @property
     def directions(self) -> Array:
         """For each parameter, a row: the direction of length 1 in which it grows."""
-        return np.eye(len(self.origin)) if self.axes is None else self.axes / self.units[:, None]
+        if self.axes is None:
+            return np.eye(len(self.origin))
+        return np.asarray(self.axes / self.units[:, None])
 
     def values(self, points: Array) -> Array:
         return points if self.axes is None else np.asarray(self.origin + points @ self.axes.T)

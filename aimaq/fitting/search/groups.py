@@ -75,7 +75,8 @@ def _with_shared(problem: Problem, effort: Effort, hints: Array | None) -> Optim
     closeness = SAME_VALLEY * problem.surface().scales(ends)[:, shared]
 
     def beside(point: Array) -> Array:
-        return np.asarray((abs(ends - point)[:, shared] <= closeness).all(axis=1))
+        distances = abs(ends - point)[:, shared]
+        return np.asarray((distances <= closeness).all(axis=1))
 
     # A coarse descent may have missed the best of some group. So a runner-up is settled too, if
     # twice the most that settling has gained so far would put it first.
@@ -100,7 +101,8 @@ def _with_shared(problem: Problem, effort: Effort, hints: Array | None) -> Optim
 def _coarse_optima(problem: Problem, effort: Effort, hints: Array | None) -> tuple[Array, Array]:
     """Rough optima and their losses, from random values of the shared parameters."""
     usual = usual_starts(problem)
-    points = problem.draw(effort.rng, effort.starts or max(usual // 2, min(usual, 4)))
+    fewer = max(usual // 2, min(usual, 4))  # since each of these starts searches every group
+    points = problem.draw(effort.rng, effort.starts or fewer)
     points = points if hints is None else np.vstack([hints, points])
     tries = max((effort.starts or usual) // 16, 2)
     alternate = partial(_alternate, problem, tries, int(effort.rng.integers(2**32)))

@@ -45,7 +45,8 @@ class Loss(Immutable, ABC):
 
     def __init__(self, tables: Sequence[ObservedTable]) -> None:
         self.sizes = np.array([len(table.proportions) for table in tables], int)
-        self.counts = np.concatenate([t.proportions.values.ravel() * (t.n or 1) for t in tables])
+        counts = [table.proportions.values.ravel() * (table.n or 1) for table in tables]
+        self.counts = np.concatenate(counts)
         self.has_n = tables[0].n is not None
 
     @cached_property
@@ -55,22 +56,27 @@ class Loss(Immutable, ABC):
 
     def table_totals(self, cells: Array) -> Array:
         """In place of each cell, the total of its table. The cells are on the second axis."""
-        return np.add.reduceat(cells, self.firsts, axis=1).repeat(self.sizes, axis=1)
+        totals = np.add.reduceat(cells, self.firsts, axis=1)
+        return totals.repeat(self.sizes, axis=1)
 
     @cached_property
     def total(self) -> float:
         return float(self.counts.sum())
 
     @cached_property
+    def answers(self) -> Array:
+        """For each cell, the number of answers in its table."""
+        return np.asarray(self.table_totals(self.counts[None])[0])
+
+    @cached_property
     def observed(self) -> Array:
         """Each cell's proportion of its table."""
-        totals = self.table_totals(self.counts[None])[0]
-        return np.asarray(self.counts / np.where(totals > 0, totals, 1))
+        return np.asarray(self.counts / np.where(self.answers > 0, self.answers, 1))
 
     @cached_property
     def shares(self) -> Array:
         """For each cell, its table's share of all the answers."""
-        return np.asarray(self.table_totals(self.counts[None])[0] / (self.total or 1))
+        return np.asarray(self.answers / (self.total or 1))
 
     @property
     @abstractmethod
@@ -292,7 +298,8 @@ class SquaredError(Loss):
     def log_likelihood(self, predicted: Array, counts: Array) -> float:
         """The logarithm of the normal density, with the variance of our own errors."""
         variance = max(float(self(predicted)), LEAST_VARIANCE)
-        errors = self._errors(predicted, counts)[counts[::2] + counts[1::2] > 0]
+        is_answered = counts[::2] + counts[1::2] > 0
+        errors = self._errors(predicted, counts)[is_answered]
         deviances = np.log(2 * np.pi * variance) + errors**2 / variance
         return -float(deviances.sum()) / 2
 

@@ -169,7 +169,8 @@ class Multistart:
         if not kept.all():
             self._ends, self._losses = self._ends[kept], self._losses[kept]
             self._hopped_from = self._hopped_from[kept]
-            self._wave(self._problem.draw(self._effort.rng, int((~kept).sum())), self._rugged)
+            replacements = self._problem.draw(self._effort.rng, int((~kept).sum()))
+            self._wave(replacements, self._rugged)
 
     def _hop_until(self, enough_hits: int, size: int) -> None:
         """Rounds of `size` hops and as many new starts, until enough agree or none gains."""

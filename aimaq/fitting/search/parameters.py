@@ -58,16 +58,19 @@ class Parameters(Immutable):
                     "A family needs distinct parameter_names, and as many bounds, if any."
                 )
             owners = ((None if name in options.shared else key, name) for name in own)
-            self.places[key] = np.array([place.setdefault(o, len(place)) for o in owners], int)
+            places = [place.setdefault(owner, len(place)) for owner in owners]
+            self.places[key] = np.array(places, int)
         self.names = tuple(name if key is None else f"{name}[{key}]" for key, name in place)
         self.plain_names = tuple(name for _, name in place)
         for name in options.shared:
             self._find(name, "share", self.plain_names)
 
-        self.limits, self.is_users = np.empty((2, len(place))), np.zeros((2, len(place)), bool)
+        self.limits = np.empty((2, len(place)))
+        self.is_users = np.zeros((2, len(place)), bool)
         self._redrawn = np.zeros(len(place), bool)  # the family's starts may miss their new range
         self._set_limits(options.bounds)
-        self._template = np.where(self.limits[0] == self.limits[1], self.limits[0], np.nan)
+        low, high = self.limits
+        self._template = np.where(low == high, low, np.nan)  # the fixed values
         for name, value in self._general_first(options.fixed):
             for k in self._find(name, "fix", self.names):
                 self._template[k] = self._within(k, value)
@@ -95,7 +98,8 @@ class Parameters(Immutable):
     def _narrow(self, k: int, wanted: Iterable[float]) -> None:
         for side, end in enumerate(wanted):
             if math.isfinite(end) and end != self.limits[side, k]:
-                self.limits[side, k], self.is_users[side, k] = self._within(k, end), True
+                self.limits[side, k] = self._within(k, end)
+                self.is_users[side, k] = True
         self._redrawn[k] = np.isfinite(self.limits[:, k]).all()
 
     def _ordered(self, orders: Sequence[Order]) -> Array:
@@ -105,8 +109,8 @@ class Parameters(Immutable):
             self._check_no_circle(list(owners))
             self._narrow_by(list(owners))
         is_free = np.isnan(self._template)
-        kept = [(*pair, owner) for pair, owner in owners.items() if is_free[list(pair)].all()]
-        return np.array(kept, int).reshape(-1, 3)
+        rows = np.array([(*pair, owner) for pair, owner in owners.items()], int).reshape(-1, 3)
+        return np.asarray(rows[is_free[rows].all(axis=1)])
 
     def _owners_of_pairs(self, orders: Sequence[Order]) -> dict[tuple[int, int], int]:
         """For each pair of a lower and an upper parameter, the one whose bound the other is."""
@@ -205,11 +209,12 @@ class Parameters(Immutable):
     def of_group(self, key: Hashable) -> Self:
         """The same, with points that hold one group's free parameters only."""
         kept = self.places_of(key)
+        is_own = np.isin(self.orders, self.free[kept]).all(axis=1)
         return altered(
             self,
             families={key: self.families[key]},
             free=self.free[kept],
-            orders=self.orders[np.isin(self.orders, self.free[kept]).all(axis=1)],
+            orders=self.orders[is_own],
             coordinates=self.coordinates.part(kept),
             _rescaled=self._rescaled[kept],
         )
@@ -229,7 +234,8 @@ class Parameters(Immutable):
 
     @cached_property
     def _margin(self) -> Array:
-        return np.asarray(np.minimum(MARGIN, (self.box[1] - self.box[0]) / 2))
+        low, high = self.box
+        return np.asarray(np.minimum(MARGIN, (high - low) / 2))
 
     @cached_property
     def low(self) -> Array:
@@ -242,13 +248,15 @@ class Parameters(Immutable):
     def complete(self, points: Array) -> Array:
         """The values of all the parameters, at some points."""
         full = np.empty((*points.shape[:-1], len(self._template)))
-        full[...], full[..., self.free] = self._template, self.coordinates.values(points)
+        full[...] = self._template
+        full[..., self.free] = self.coordinates.values(points)
         if self.coordinates.axes is None:
             return full
         # A change of coordinates rounds, but a parameter on its bound has exactly that value.
         low, high = self.limits[:, self.free]
         values = np.where(points <= self.box[0], low, full[..., self.free])
-        full[..., self.free] = np.where(points >= self.box[1], high, values).clip(low, high)
+        values = np.where(points >= self.box[1], high, values)
+        full[..., self.free] = values.clip(low, high)
         return full
 
     def points(self, values: Array) -> Array:
@@ -259,7 +267,8 @@ class Parameters(Immutable):
         """The search stops a margin short of a bound. This goes the rest of the way."""
         low, high = self.box
         bound = np.where(point - low < high - point, low, high)
-        return np.where(abs(point - bound) < ON_BOUND * np.maximum(abs(point), 1), bound, point)
+        is_near = abs(point - bound) < ON_BOUND * np.maximum(abs(point), 1)
+        return np.where(is_near, bound, point)
 
     def order_slack(self, points: Array) -> tuple[Array, Jacobian]:
         """How far each of the `orders` is from being broken, in the smaller unit of its two."""
@@ -274,14 +283,17 @@ class Parameters(Immutable):
     def canonical(self, point: Array) -> Array:
         """The families' canonical form, unless it breaks what is fixed, shared or bounded."""
         full = self.complete(point)
-        forms = {k: f.canonical(full[self.places[k]]) for k, f in self.families.items()}
-        if all(np.array_equal(form, full[self.places[key]]) for key, form in forms.items()):
+        forms = [
+            (self.places[key], family.canonical(full[self.places[key]]))
+            for key, family in self.families.items()
+        ]
+        if all(np.array_equal(form, full[places]) for places, form in forms):
             return point
-        for key, form in forms.items():
-            full[self.places[key]] = form
+        for places, form in forms:
+            full[places] = form
         new = self.points(full[self.free])
         values = self.complete(new)
-        kept = all(np.allclose(values[self.places[key]], form) for key, form in forms.items())
+        kept = all(np.allclose(values[places], form) for places, form in forms)
         lower, upper = values[self.orders[:, :2]].T
         return new if kept and (lower <= upper).all() else point
 
@@ -311,10 +323,10 @@ class Parameters(Immutable):
         points = self.points(full[:, self.free])
         if self._rescaled.any():
             # The tangent of an even angle is mostly near 1, and sometimes far out (Cauchy).
-            around = np.tan(rng.uniform(np.arctan(self.low), np.arctan(self.high), points.shape))
+            angles = rng.uniform(np.arctan(self.low), np.arctan(self.high), points.shape)
             is_open = np.isinf(self.high - self.low)
             is_chosen = is_open | (rng.random((count, 1)) < AROUND_ORIGIN)
-            points = np.where(self._rescaled & is_chosen, around, points)
+            points = np.where(self._rescaled & is_chosen, np.tan(angles), points)
         return points
 
     def near_origin(self, points: Array) -> Array:

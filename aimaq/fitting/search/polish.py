@@ -3,6 +3,7 @@
 import numpy as np
 
 from aimaq._support.numbers import Array
+from aimaq.fitting.families.family import Predictor
 from aimaq.fitting.search.descent import PERFECT, ROUNDING
 from aimaq.fitting.search.quadratic import NOT_ZERO
 from aimaq.fitting.search.surface import ON_BOUND, Surface
@@ -32,11 +33,7 @@ def polish(surface: Surface, start: Array, loss: float, descent: int = 0) -> tup
 
     method = {"method": "L-BFGS-B", "options": L_BFGS_B}
     if constraints := surface.constraints:
-        inside = {
-            "type": "ineq",
-            "fun": lambda x: constraints((x * scales)[None])[0][0] - ON_BOUND,
-            "jac": lambda x: constraints((x * scales)[None])[1](np.zeros(1, int))[0] * scales,
-        }
+        inside = _for_scipy(constraints, scales)
         method = {"method": "SLSQP", "options": SLSQP, "constraints": inside}
     bounds = Bounds(surface.low / scales, surface.high / scales)
     end = minimize(objective, start / scales, jac=True, bounds=bounds, **method).x * scales
@@ -46,7 +43,24 @@ def polish(surface: Surface, start: Array, loss: float, descent: int = 0) -> tup
         candidates = candidates + RETREATS[:, None] * (start - candidates)
     losses, _ = surface.evaluate(candidates, np.full(len(candidates), descent))
     best = losses.argmin()
-    return (candidates[best], float(losses[best])) if losses[best] < loss else (start, loss)
+    if losses[best] < loss:
+        return candidates[best], float(losses[best])
+    return start, loss
+
+
+def _for_scipy(constraints: Predictor, scales: Array) -> dict[str, object]:
+    """The constraints as SLSQP takes them: at one point, which is measured in its `scales`."""
+
+    def slack(x: Array) -> Array:
+        (values,), _ = constraints((x * scales)[None])
+        return np.asarray(values - ON_BOUND)
+
+    def gradients(x: Array) -> Array:
+        _, jacobian = constraints((x * scales)[None])
+        (rows,) = jacobian(np.array([0]))
+        return np.asarray(rows * scales)
+
+    return {"type": "ineq", "fun": slack, "jac": gradients}
 
 
 def _is_settled(surface: Surface, point: Array, descent: int) -> bool:

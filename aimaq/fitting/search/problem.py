@@ -37,7 +37,8 @@ def as_groups(data: Data) -> Groups:
         return {None: as_data(data)}
     groups = {key: as_data(tables) for key, tables in data.items()}
     as_data([table for tables in groups.values() for table in tables])  # all are of one kind
-    if len(groups) > 1 and (None in groups or len(set(map(str, groups))) < len(groups)):
+    names = set(map(str, groups))
+    if len(groups) > 1 and (None in groups or len(names) < len(groups)):
         raise AimaqError("Each group needs a key that prints differently, and is not None.")
     return groups
 
@@ -115,7 +116,7 @@ class Problem(Immutable):
 
     def with_proportions(self, observed: Array) -> Self:
         """Likewise, with as many answers in each table as it has now."""
-        return self.with_counts(observed * self.loss.table_totals(self.loss.counts[None])[0])
+        return self.with_counts(observed * self.loss.answers)
 
     def with_stimuli_less(self, shifts: Mapping[str, float]) -> Self:
         """The same answers, with some stimuli measured from another origin."""
@@ -135,6 +136,11 @@ class Problem(Immutable):
         sizes = [len(table.proportions) for tables in groups.values() for table in tables]
         return altered(self.loss, sizes=np.array(sizes), counts=counts)
 
+    def _with_empty_cells(self, groups: Groups, key: Hashable, count: int) -> Loss:
+        """The loss of `groups`, which have so many more cells at one group's end."""
+        counts = np.insert(self.loss.counts, self.cells[key].stop, np.zeros(count))
+        return self._loss_for(groups, counts)
+
     def _lend(self, other: Self) -> Self:
         """Predictors do not depend on the counts, so they are built once."""
         for name in ("_predictors", "_constraints"):
@@ -152,8 +158,7 @@ class Problem(Immutable):
         family = families[key].for_tables(groups[key])
         if tuple(family.parameter_names) != tuple(families[key].parameter_names):
             return None
-        added = np.zeros(sum(len(table.proportions) for table in tables))
-        loss = self._loss_for(groups, np.insert(self.loss.counts, self.cells[key].stop, added))
+        loss = self._with_empty_cells(groups, key, sum(len(table.proportions) for table in tables))
         parameters = altered(self.parameters, families=families | {key: family})
         return altered(self, groups=groups, parameters=parameters, loss=loss)
 
@@ -176,7 +181,7 @@ class Problem(Immutable):
         first = table.variables[0]
         two_cells = Judgement(0.5, first.eq(first.values[0]), given=table.given, where=table.where)
         groups = self.groups | {key: (*self.groups[key], two_cells.table)}
-        loss = self._loss_for(groups, np.insert(self.loss.counts, self.cells[key].stop, [0, 0]))
+        loss = self._with_empty_cells(groups, key, 2)
         wider = altered(full, groups=groups, loss=loss)
         vars(wider).update(
             _predictors=full._predictors | {key: predictor}, _constraints=full._constraints
@@ -189,8 +194,10 @@ class Problem(Immutable):
 
     def by_model(self, point: Array) -> Array:
         """Each cell's probability from the models themselves, which is slow but says why not."""
-        models = {key: self.model(point, key) for key in self.groups}
-        tables = (t.predicted_by(models[key]) for key, ts in self.groups.items() for t in ts)
+        tables = []
+        for key, observed in self.groups.items():
+            model = self.model(point, key)
+            tables += [table.predicted_by(model) for table in observed]
         return np.concatenate([table.values.ravel() for table in tables])
 
     def draw(self, rng: np.random.Generator, count: int) -> Array:
@@ -200,7 +207,8 @@ class Problem(Immutable):
         """
         good, poor, tried = list[Array](), list[Array](), 0
         while len(good) < count and tried < MAX_TRIES * (len(good) + 1):
-            points = self.parameters.draw(rng, min(max(count - len(good), tried // 4), self.batch))
+            wanted = max(count - len(good), tried // 4)  # more at once, if few have been good
+            points = self.parameters.draw(rng, min(wanted, self.batch))
             predicted, _ = self.predict(points)
             good += list(points[np.isfinite(self.loss(predicted))])
             poor += list(points[np.isfinite(predicted).all(axis=1)])
@@ -225,8 +233,11 @@ class Problem(Immutable):
 
     def _slack(self, points: Array) -> tuple[Array, Jacobian]:
         """That of the families' constraints, and then that of the orders among parameters."""
-        parts = [self._side_by_side(self._constraints, points)] if self._constraints else []
-        parts += [self.parameters.order_slack(points)] if len(self.parameters.orders) else []
+        parts = []
+        if self._constraints:
+            parts.append(self._side_by_side(self._constraints, points))
+        if len(self.parameters.orders):
+            parts.append(self.parameters.order_slack(points))
         slack = np.hstack([values for values, _ in parts])
         return slack, lambda rows: np.hstack([jacobian(rows) for _, jacobian in parts])
 
@@ -245,8 +256,10 @@ class Problem(Immutable):
         def jacobian(rows: Array) -> Array:
             axes = self.parameters.coordinates.axes
             if None in parts and points.shape == full.shape:  # no groups, and nothing fixed
-                return parts[None][1](rows) if axes is None else parts[None][1](rows) @ axes
-            result, start = np.zeros((len(rows), values.shape[1], points.shape[1])), 0
+                _, only_jacobian = parts[None]
+                return only_jacobian(rows) if axes is None else only_jacobian(rows) @ axes
+            result = np.zeros((len(rows), values.shape[1], points.shape[1]))
+            start = 0
             for key, (part, its_jacobian) in parts.items():
                 own, columns = self._columns[key]
                 block = its_jacobian(rows)[..., own]
@@ -263,7 +276,8 @@ class Problem(Immutable):
         totals = self.loss.table_totals(weights)
         predicted = numbers.divide(weights, totals)
         if len(self.parameters.orders):
-            predicted[(self.parameters.order_slack(points)[0] < -NOISE).any(axis=1)] = np.nan
+            slack, _ = self.parameters.order_slack(points)
+            predicted[(slack < -NOISE).any(axis=1)] = np.nan
 
         def jacobian(rows: Array) -> Array:
             """The quotient rule, in place, since these are the largest arrays of a fit."""

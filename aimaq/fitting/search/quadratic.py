@@ -62,10 +62,8 @@ class QuadraticModel:
             step[:, held] = 0
         # Stop short of each bound. At a probability of exactly 0, the parameters of the branch
         # behind it would have no gradient left.
-        lowest, highest = (
-            TO_BOUNDARY * (surface.low - points),
-            TO_BOUNDARY * (surface.high - points),
-        )
+        lowest = TO_BOUNDARY * (surface.low - points)
+        highest = TO_BOUNDARY * (surface.high - points)
         return np.asarray(step.clip(lowest, highest))
 
     def predicted_reduction(self, step: Array) -> Array:
@@ -112,7 +110,8 @@ class QuadraticModel:
         slack, normals = walls
         is_met = np.zeros(slack.shape, bool)
         hessian = self.fisher + self.correction + barrier
-        stiff = STIFF * (self._diagonal().sum(axis=1) + diagonal.min(axis=1))[:, None]
+        curvature = self._diagonal().sum(axis=1) + diagonal.min(axis=1)
+        stiff = STIFF * curvature[:, None]
         for _ in range(slack.shape[1]):
             crosses = ~is_met & (slack + _times(normals, step) < 0)
             if not crosses.any():
@@ -155,7 +154,8 @@ def _walls(surface: Surface, points: Array) -> _Walls | None:
     if not surface.constraints:
         return None
     slack, jacobian = surface.constraints(points)
-    return _Walls(np.fmax(slack, RIDGE), np.nan_to_num(jacobian(np.arange(len(points)))))
+    normals = jacobian(np.arange(len(points)))
+    return _Walls(np.fmax(slack, RIDGE), np.nan_to_num(normals))
 
 
 class WideModel(QuadraticModel):
@@ -208,7 +208,8 @@ def _dot(a: Array, b: Array) -> Array:
 
 
 def _outer(vectors: Array, divisors: Array) -> Array:
-    return np.asarray(vectors[:, :, None] * (vectors / divisors[:, None])[:, None])
+    divided = vectors / divisors[:, None]
+    return np.asarray(vectors[:, :, None] * divided[:, None])
 
 
 def _times(matrices: Array, vectors: Array) -> Array:

@@ -219,9 +219,10 @@ def _shortened(problem: Problem, origin: Array, axis: Array, rate: float) -> Arr
     moves = np.concatenate([-shares, shares])[:, None] * axis
     with np.errstate(all="ignore"):
         here, *there = problem.predictions(np.vstack([origin, origin + moves]))
-        changes = distance(problem, here, np.array(there)).reshape(2, -1).max(axis=0)
+        backward, forward = distance(problem, here, np.array(there)).reshape(2, -1)
+        changes = np.maximum(backward, forward)
     too_fast = changes > MOST_GROWTH * rate * shares + UNNOTICED
-    return axis * shares[max(too_fast.argmax() - 1, 0)] if too_fast.any() else axis
+    return axis * shares[max(int(too_fast.argmax()) - 1, 0)] if too_fast.any() else axis
 
 
 # Step 3.

@@ -30,7 +30,9 @@ class Surface(NamedTuple):
 
     def scales(self, points: Array) -> Array:
         """A large change in each parameter: its size or 1, but at most the width of its range."""
-        return np.asarray(np.minimum(np.maximum(abs(points), 1), self.high - self.low + ON_BOUND))
+        sizes = np.maximum(abs(points), 1)
+        widths = self.high - self.low + ON_BOUND
+        return np.asarray(np.minimum(sizes, widths))
 
     def at(self, point: Array, descent: int = 0) -> tuple[float, Array, Array]:
         """At one point: the loss, its gradient, and the weighted Jacobian."""

@@ -205,8 +205,10 @@ class PathAmplitudes(Amplitudes):
 
     def add_paths(self, angles: Array) -> Array:
         sums = self._sums(np.cos(angles)) + 1j * self._sums(np.sin(angles))
-        if np.count_nonzero(vanishing := abs(sums) <= VANISHING * self._aligned):
-            sums[(abs(sums) <= ROUNDING * self._aligned) | vanishing.all(-1, keepdims=True)] = 0
+        vanishing = abs(sums) <= VANISHING * self._aligned
+        if np.count_nonzero(vanishing):
+            is_rounding = abs(sums) <= ROUNDING * self._aligned
+            sums[is_rounding | vanishing.all(-1, keepdims=True)] = 0
         return np.asarray(sums)
 
     def pullback(self, angles: Array) -> tuple[Array, Callable[[Array], Array]]:
@@ -240,7 +242,8 @@ class PathAmplitudes(Amplitudes):
 
     @property
     def live(self) -> Array:
-        return np.asarray(self._spread(1.0 * (np.count_nonzero(self.lengths, axis=1) > 1)) > 0)
+        has_several_paths = np.count_nonzero(self.lengths, axis=1) > 1
+        return np.asarray(self._spread(has_several_paths.astype(float)) > 0)
 
     def subs(self, values: Mapping[Expr, Expr]) -> Amplitudes:
         joint = substitute(self.joint, values)
@@ -267,12 +270,14 @@ class SharedAmplitudes(PathAmplitudes):
         totals = self.lengths.sum(axis=1)
         rows = np.flatnonzero(totals)
         directions = self.lengths[rows] / totals[rows, None]
-        order = np.argsort(directions.dot(np.sin(np.arange(1, self.width + 1))))  # any mixing does
+        mixing = np.sin(np.arange(1, self.width + 1))  # any will sort equal directions together
+        order = np.argsort(directions.dot(mixing))
         directions, rows = directions[order], rows[order]
-        new = np.append(True, abs(np.diff(directions, axis=0)).sum(axis=1) > PROPORTIONAL)
-        starts, weights = np.flatnonzero(new), totals[rows] ** 2
-        means = np.add.reduceat(weights * values[rows], starts) / np.add.reduceat(weights, starts)
-        return directions[new], means
+        changes = abs(np.diff(directions, axis=0)).sum(axis=1)
+        is_new = np.append(True, changes > PROPORTIONAL)
+        starts, weights = np.flatnonzero(is_new), totals[rows] ** 2
+        sums = np.add.reduceat(weights * values[rows], starts)
+        return directions[is_new], sums / np.add.reduceat(weights, starts)
 
     def cancels(self, values: Array) -> bool:
         if super().cancels(values):
@@ -282,7 +287,8 @@ class SharedAmplitudes(PathAmplitudes):
         if numbers.free_symbols(values):
             return len(self._classes(np.zeros(len(values)))[1]) == 1
         means = self._classes(values.astype(float))[1]
-        return bool(np.ptp(means) <= PROPORTIONAL * min(abs(means).max(), abs(1 - means).max()))
+        size = min(abs(means).max(), abs(1 - means).max())
+        return bool(np.ptp(means) <= PROPORTIONAL * size)
 
     def exact_maximum(self, values: Array) -> Guesses | None:
         if self.width == 2:  # the value is a ratio of two linear functions of one cosine

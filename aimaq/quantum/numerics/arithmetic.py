@@ -13,7 +13,7 @@ from aimaq._support.numbers import Array, Number
 from aimaq._support.numbers.dual import Dual, Operand
 from aimaq._support.numbers.interval import Interval
 from aimaq.quantum.numerics.function import Dependence, Function
-from aimaq.quantum.numerics.program import run
+from aimaq.quantum.numerics.program import parts_of, run
 
 
 class FunctionOfFunctions(Function):
@@ -21,7 +21,7 @@ class FunctionOfFunctions(Function):
 
     def __init__(self, program: Sequence[Any], n_variables: int) -> None:
         self._program = [x if isinstance(x, Function | str) else as_float(x) for x in program]
-        self._parts = list({id(x): x for x in program if isinstance(x, Function)}.values())
+        self._parts = parts_of(program, Function)  # type: ignore[type-abstract]
         self.n_phases = n_variables
 
     def _run(self, read: Callable[[Function], Any]) -> Any:
@@ -62,7 +62,7 @@ class FunctionOfFunctions(Function):
 
     @cached_property
     def dependence(self) -> Dependence:
-        none = Dependence(np.ones(self.n_phases, int), np.zeros((0, self.n_phases)))
+        none = Dependence(periods=np.ones(self.n_phases, int), waves=np.zeros((0, self.n_phases)))
         return reduce(Dependence.joined, (part.dependence for part in self._parts), none)
 
 
@@ -76,7 +76,8 @@ def scale_of(
     rows = zip(parts, values, np.diag(sizes), strict=True)
     duals = {id(part): Dual(np.float64(value), moves) for part, value, moves in rows}
     with np.errstate(all="ignore"):
-        result = Dual.constant(0.0, len(parts)) + run(program, lambda x: duals.get(id(x), x))
+        whole = run(program, lambda item: duals.get(id(item), item))
+        result = Dual.constant(0.0, len(parts)) + whole
     candidates = [abs(result.value), abs(result.derivatives).sum()]
     return float(max(filter(math.isfinite, candidates), default=0))
 

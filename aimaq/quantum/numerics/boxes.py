@@ -99,7 +99,8 @@ class BranchAndBound:
         for slack, at_centre in zip(slacks, slack_values, strict=True):
             most, its_gains = _ceiling(boxes, slack, at_centre)
             is_useless |= most < 0
-            gains = np.where((at_centre.low < 0)[:, None], np.maximum(gains, its_gains), gains)
+            may_fail = at_centre.low < 0
+            gains = np.where(may_fail[:, None], np.maximum(gains, its_gains), gains)
         if any(self._multipliers):
             for weight, slack, at_centre in zip(
                 self._multipliers, slacks, slack_values, strict=True
@@ -154,7 +155,8 @@ def _cut(boxes: Interval, gains: Array) -> Interval:
     is_blind = ~np.isfinite(gains).all(axis=1, keepdims=True)
     gains = np.where(is_blind, (high - low) * (1 + np.isinf(gains)), gains)
     n_sides = min(low.shape[1], MOST_SIDES)
-    pieces = max(int((ROUND_SIZE / len(low)) ** (1 / max(n_sides, 1))), 2)
+    for_each_box = ROUND_SIZE / len(low)
+    pieces = max(int(for_each_box ** (1 / max(n_sides, 1))), 2)
     worthwhile = gains > WORTH_CUTTING * gains.max(axis=1, keepdims=True, initial=0)
     ranks = (-gains).argsort(axis=1).argsort(axis=1)
     for rank in range(n_sides):

@@ -108,7 +108,9 @@ class _Prover(IntensityRatio):
     def __init__(self, lengths: Array, values: Array, weights: Array, seed: int) -> None:
         super().__init__(lengths, values, weights)
         self.rng = np.random.default_rng(seed)
-        self.best, self.outer = self.at(np.ones((2, lengths.shape[1]))), self._ceiling()
+        aligned = np.ones((2, lengths.shape[1]))
+        self.best = self.at(aligned)
+        self.outer = self._ceiling()
         self.relaxed = self.best
         classical = self.squares.sum(axis=1)
         classical /= classical.dot(weights)
@@ -194,9 +196,8 @@ class _Prover(IntensityRatio):
         gains = gains - shift * self.weights + 2 * EPSILON * (abs(gains) + products)
 
         candidates = self._candidates(point, gains, room)
-        holds = any(dominates(y, self.lengths, gains) for y in candidates) or self._never_gains(
-            gains
-        )
+        is_dominated = any(dominates(y, self.lengths, gains) for y in candidates)
+        holds = is_dominated or self._never_gains(gains)
         if holds:
             self.outer = level
         return holds
@@ -222,7 +223,8 @@ class _Prover(IntensityRatio):
             y = np.where(y > -floor, np.maximum(y, floor), y)
             # Scale the negative ones, so that the sum is just below 0 in spite of rounding.
             negative = y < 0
-            y[negative] *= (1 + 16 * ROUNDING) * y[~negative].sum() / -y[negative].sum()
+            balance = y[~negative].sum() / -y[negative].sum()
+            y[negative] *= (1 + 16 * ROUNDING) * balance
             yield y
 
     def _dual_correction(self, point: Point, shares: Array) -> Array:
@@ -239,13 +241,13 @@ class _Prover(IntensityRatio):
         basis = (axes / np.sqrt(extents)).T[extents > FLAT].dot(z)
         # In that basis: what the normaliser's matrix lacks of a multiple of the identity.
         amplitudes = basis.dot(self.lengths.T)
-        lacking = point.normalizer * np.eye(len(basis)) - (amplitudes * self.weights).dot(
-            amplitudes.T
-        )
+        normalizer = (amplitudes * self.weights).dot(amplitudes.T)
+        lacking = point.normalizer * np.eye(len(basis)) - normalizer
         # Each entry of that matrix is one linear equation in the change.
         i, j = np.triu_indices(len(basis))
         products = basis[i] * basis[j]
-        mixture = np.linalg.lstsq((products * shares).dot(products.T), lacking[i, j], FLAT)[0]
+        gram = (products * shares).dot(products.T)
+        mixture, *_ = np.linalg.lstsq(gram, lacking[i, j], FLAT)
         return np.asarray(shares * mixture.dot(products))
 
     def _never_gains(self, gains: Array) -> bool:

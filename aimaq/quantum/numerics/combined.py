@@ -17,7 +17,7 @@ from aimaq.quantum.numerics.boxes import BranchAndBound
 from aimaq.quantum.numerics.certificate import CERTIFIED
 from aimaq.quantum.numerics.mean import Mean
 from aimaq.quantum.numerics.objective import Extreme, Objective
-from aimaq.quantum.numerics.program import run
+from aimaq.quantum.numerics.program import parts_of, run
 from aimaq.quantum.numerics.reduction import Ratio, Reduction, merged
 
 
@@ -33,7 +33,7 @@ class Combined(Objective):
 
     def __init__(self, program: Sequence[Any], n_phases: int) -> None:
         self.program, self.n_phases = program, n_phases
-        self._parts = list({id(x): x for x in program if isinstance(x, Part)}.values())
+        self._parts = parts_of(program, Part)
         self._means = [part.function for part in self._parts]
         self._reductions: dict[tuple[int | None, int], Reduction] = {}
 
@@ -47,11 +47,17 @@ class Combined(Objective):
             return run(self._floats, lambda item: values.get(id(item), item))
 
     def at(self, angles: Array) -> float:
-        value = self._run(lambda part: np.float64(part.function.at(angles[part.places])))
+        def read(part: Part) -> np.float64:
+            return np.float64(part.function.at(angles[part.places]))
+
+        value = self._run(read)
         return float(value) if math.isfinite(value) else math.nan
 
     def over(self, points: Array) -> Array:
-        values = self._run(lambda part: part.function.over(points.take(part.places, axis=1)))
+        def read(part: Part) -> Array:
+            return part.function.over(points.take(part.places, axis=1))
+
+        values = self._run(read)
         return np.where(np.isfinite(values), values, np.nan)
 
     def with_gradient(self, angles: Array) -> tuple[float, Array]:

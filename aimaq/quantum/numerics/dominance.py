@@ -26,9 +26,11 @@ def dominates(y: Array, lengths: Array, gains: Array) -> bool:
         return False
     # Scaling each path by 1 / sqrt(|y|) changes the sign of no eigenvalue, and leaves +-1 for y.
     scaled = np.sqrt(abs(gains))[:, None] * lengths / np.sqrt(abs(y))
+    if not np.isfinite(scaled).all():
+        return False
     negative = np.flatnonzero(y < 0)
     # Only an outcome with a negative gain can make up for a negative multiplier.
-    if not 0 < len(negative) <= np.count_nonzero(gains < 0) or not np.isfinite(scaled).all():
+    if not 0 < len(negative) <= np.count_nonzero(gains < 0):
         return False
 
     # Gather the terms by sign, so that the matrix is I + B'B - G'G. A -1 counts as 1 - 2.
@@ -63,4 +65,5 @@ def dominates(y: Array, lengths: Array, gains: Array) -> bool:
 
 def _few_rows(matrix: Array) -> Array:
     """A matrix that stretches every vector as this one does, with no more rows than columns."""
-    return np.asarray(np.linalg.qr(matrix, mode="r")) if len(matrix) > matrix.shape[1] else matrix
+    rows, columns = matrix.shape
+    return np.asarray(np.linalg.qr(matrix, mode="r")) if rows > columns else matrix

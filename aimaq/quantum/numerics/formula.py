@@ -31,7 +31,8 @@ class Formula(Function):
     def _real(self, variables: Dual) -> Dual:
         """What is not real is NaN."""
         values = self._unknowns.values(self._symbols, variables)
-        result = self._steps(values, variables.shape[:1], len(variables.derivatives))[0][:, 0]
+        (cells,) = self._steps(values, variables.shape[:1], len(variables.derivatives))
+        result = cells[:, 0]
         real = np.where(result.value.imag == 0, result.value.real, np.nan)
         return Dual(real, result.derivatives.real)
 
@@ -63,4 +64,5 @@ class Formula(Function):
                 rest[wave] = sympy.Dummy()
         names = [symbol.name for symbol in self._expr.xreplace(rest).free_symbols]
         places = [self._unknowns.places.get(name, -1) for name in names]
-        return Dependence.of_waves(np.array(waves), np.isin(np.arange(self.n_phases), places))
+        elsewhere = np.isin(np.arange(self.n_phases), places)
+        return Dependence.of_waves(np.array(waves), elsewhere)

@@ -7,7 +7,7 @@ from __future__ import annotations
 
 from abc import abstractmethod
 from collections.abc import Iterable, Mapping
-from typing import NamedTuple, cast
+from typing import NamedTuple
 
 import numpy as np
 
@@ -61,9 +61,10 @@ class Dependence(NamedTuple):
         return Dependence(np.where(elsewhere, 0, periods_of(waves)), waves)
 
     def joined(self, other: Dependence) -> Dependence:
-        known = self.waves is not None and other.waves is not None
-        waves = np.vstack([cast(Array, self.waves), cast(Array, other.waves)]) if known else None
-        return Dependence(np.lcm(self.periods, other.periods), waves)
+        periods = np.lcm(self.periods, other.periods)
+        if self.waves is None or other.waves is None:
+            return Dependence(periods, None)
+        return Dependence(periods, np.vstack([self.waves, other.waves]))
 
 
 def periods_of(coefficients: Array) -> Array:

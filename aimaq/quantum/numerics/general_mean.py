@@ -111,7 +111,8 @@ class GeneralMean(Function):
         joint = joint if numbers.free_symbols(joint) else joint.astype(float)
         weights = self._angles.weights
         weights = weights if isinstance(weights, np.ndarray) else weights.toarray()
-        offsets, waves = self._angles.constants[index].sum(axis=2), weights[index].sum(axis=2)
+        offsets = self._angles.constants[index].sum(axis=2)
+        waves = weights[index].sum(axis=2)
         return Listing(joint, offsets, waves).merged().relative()
 
     def over(self, points: Array) -> Array:
@@ -147,7 +148,8 @@ class GeneralMean(Function):
     def dependence(self) -> Dependence:
         n, places = self.n_phases, self._unknowns.places
         names = [symbol.name for symbol in self._symbols | self._angles.curves.symbols]
-        elsewhere = np.isin(np.arange(n), [places[name] for name in names if name in places])
+        used = [places[name] for name in names if name in places]
+        elsewhere = np.isin(np.arange(n), used)
         if self._size <= MAX_DENSE:
             joint, _, waves = self._listing
             possible = joint != 0
@@ -165,7 +167,8 @@ class GeneralMean(Function):
     def _loose_range(self) -> Interval:
         """The range with every phase free."""
         if self._numeric and self._numeric.amplitudes.PROVABLE:
-            return Interval(*(np.float64(self._numeric.extreme(s, None, 0).outer) for s in (-1, 1)))
+            low, high = (self._numeric.extreme(sign, None, 0) for sign in (-1, 1))
+            return Interval(np.float64(low.outer), np.float64(high.outer))
         if numbers.free_symbols(self._values):
             return super().loose_range()
         return Interval(*map(np.float64, self._mean.limits))
@@ -177,7 +180,8 @@ def _weighted_mean(weights: Operand, values: Operand) -> Operand:
     # near 0, and then the second hardly matters.
     w, u = _middle(weights), _middle(values)
     rough = np.nan_to_num((w * u).sum(-1) / w.sum(-1))
-    return (weights * (values - rough[:, None])).sum(-1) / weights.sum(-1) + rough
+    deviations = values - rough[:, None]
+    return (weights * deviations).sum(-1) / weights.sum(-1) + rough
 
 
 def _middle(x: Operand) -> Array:

@@ -153,11 +153,13 @@ class LocalAmplitudes(Amplitudes):
         for watchful in () if self._in_logs else (False, True):
             rescaler = _Rescaler(watchful)
             result = self._plan.run(self._tables(angles), FLOATS, rescaler).reshape(-1)
-            if rescaler.lost or (sizes := abs(result))[self.rows].max() <= CANCELLED * sizes.max():
+            sizes = abs(result)
+            if rescaler.lost or sizes[self.rows].max() <= CANCELLED * sizes.max():
                 break  # beside other entries, some are only rounding. Logarithms judge each.
             if watchful or rescaler.lift + self._headroom <= MAX_LIFT:
                 return self._sums(result[self.rows])
-        logs = self._plan.run(self._tables(angles, in_logs=True), LOGS).reshape(-1)[self.rows]
+        tables = self._tables(angles, in_logs=True)
+        logs = self._plan.run(tables, LOGS).reshape(-1)[self.rows]
         return self._sums(np.exp(logs - peak(logs)))
 
     @property

@@ -76,7 +76,8 @@ class IntensityRatio:
         gains = self.values - value * self.weights
         lost = float(shares.dot(gains))  # in rounding. The gains keep even what a float cannot
         value, gains = value + lost, gains - lost * self.weights
-        error = (self.noise * (2 * np.sqrt(intensities) + self.noise)).dot(abs(gains)) / normalizer
+        intensity_errors = self.noise * (2 * np.sqrt(intensities) + self.noise)
+        error = intensity_errors.dot(abs(gains)) / normalizer
         return Point(directions, amplitudes, shares, normalizer, value, gains, float(error))
 
     def half_gradient(self, point: Point) -> tuple[Array, Array]:
@@ -94,10 +95,9 @@ class IntensityRatio:
         A climb that has turned slow ends at a value that is `enough`.
         """
         point = self.at(start)
-        damping = max(
-            abs(self.half_gradient(point)[0]).sum() / self._gradient_sizes(point).sum(),
-            LEAST_DAMPING,
-        )
+        gradient, _ = self.half_gradient(point)
+        steepness = abs(gradient).sum() / self._gradient_sizes(point).sum()
+        damping = max(steepness, LEAST_DAMPING)
         work = len(start) * self.lengths.size * min(*self.lengths.shape, MAX_ITERATIONS)
         for step in range(min(max(MAX_WORK // work, MIN_STEPS), MAX_STEPS)):
             if not damping < MOST_DAMPING or (step >= ROUGH_STEPS and point.value >= enough):
@@ -148,7 +148,8 @@ class IntensityRatio:
             z, losses = trial.directions, np.minimum(gains, 0)
             back = ((trial.amplitudes - aim) * losses).dot(self.lengths)
             back -= _dots(z, back) * z
-            bent = self.at(z + self._solve(z, losses, abs(own + pull), shift, back, tolerance))
+            bend = self._solve(z, losses, abs(own + pull), shift, back, tolerance)
+            bent = self.at(z + bend)
             if not bent.advantage_over(trial) > 0:
                 break
             trial = bent

@@ -26,20 +26,24 @@ def closing_angles(lengths: Array) -> Array:
     median side is longer than the rest together, the triangle folds flat against it.
     """
     running = np.cumsum(lengths, axis=-1)
-    median = (2 * running >= running[..., -1:]).argmax(axis=-1)[..., None]
+    is_past_half = 2 * running >= running[..., -1:]
+    median = is_past_half.argmax(axis=-1, keepdims=True)
     place = np.arange(lengths.shape[-1])
     first, middle, last = (
         np.where(group, lengths, 0).sum(axis=-1, keepdims=True)
         for group in (place < median, place == median, place > median)
     )
     # The half-angle form of the law of cosines stays accurate in a thin triangle.
-    opposite = np.sqrt(np.maximum(last - middle + first, 0)) * np.sqrt(
-        np.maximum(last + middle - first, 0)
-    )
-    adjacent = np.sqrt(np.maximum(middle + first - last, 0)) * np.sqrt(middle + first + last)
+    opposite = _root(last - middle + first) * _root(last + middle - first)
+    adjacent = _root(middle + first - last) * _root(middle + first + last)
     turn = np.pi - 2 * np.arctan2(opposite, adjacent)
     back = np.angle(-middle - first * np.exp(1j * turn))
     return np.where(place < median, turn, np.where(place > median, back, 0.0))
+
+
+def _root(lengths: Array) -> Array:
+    """The square root, which is 0 where the sides fall short of a triangle."""
+    return np.asarray(np.sqrt(np.maximum(lengths, 0)))
 
 
 def can_cancel(lengths: Array) -> bool:
@@ -82,7 +86,8 @@ def steepest_angles(a: Array, b: Array) -> Array:
 
     def slack(ratio: float) -> tuple[float, float]:
         """The most by which the other sides can exceed side k at |w| = ratio, and arg w there."""
-        near, far = abs(a[k] - ratio * b[k]), a[k] + ratio * b[k]  # side k at arg w = 0 and pi
+        near = abs(a[k] - ratio * b[k])  # side k at arg w = 0
+        far = a[k] + ratio * b[k]  # and at pi
         # Measured against side k, each squared side is linear in t, so their sum is concave.
         start = (a_others - ratio * b_others) ** 2
         end = ((a_others + ratio * b_others) * (near / far)) ** 2

@@ -5,9 +5,11 @@ from __future__ import annotations
 import operator
 from collections.abc import Callable, Iterable
 from functools import partial
-from typing import Any
+from typing import Any, TypeVar
 
 from aimaq._support import numbers
+
+Item = TypeVar("Item")
 
 BINARY: dict[str, Callable[[Any, Any], Any]] = {
     "+": operator.add,
@@ -50,3 +52,8 @@ def run(
             count = 1 if item in UNARY else 2
             stack[-count:] = [apply(item, *stack[-count:])]
     return stack[0]
+
+
+def parts_of(program: Iterable[Any], kind: type[Item]) -> list[Item]:
+    """The items of one kind, each once, however often the program reads it."""
+    return list({id(item): item for item in program if isinstance(item, kind)}.values())

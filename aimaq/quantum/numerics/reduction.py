@@ -21,7 +21,7 @@ from aimaq.quantum.numerics.amplitudes import Amplitudes
 from aimaq.quantum.numerics.mean import Mean, born
 from aimaq.quantum.numerics.mean_extremes import born_range
 from aimaq.quantum.numerics.objective import Objective
-from aimaq.quantum.numerics.program import calculate, run
+from aimaq.quantum.numerics.program import calculate, parts_of, run
 from aimaq.quantum.numerics.quotient import Quotient
 
 
@@ -65,7 +65,8 @@ def merged(program: Sequence[Any]) -> list[Any]:
 
 
 def _is_infinite(part: Any) -> bool:
-    return isinstance(part, Ratio) and part.top.dtype == float and not np.isfinite(part.top).all()
+    has_floats = isinstance(part, Ratio) and part.top.dtype == float
+    return has_floats and not np.isfinite(part.top).all()
 
 
 def _merge(sign: str, operands: list[Any]) -> Any:
@@ -129,7 +130,10 @@ class Reduction:
                 return np.float64(item)
             place, a, b, c, d = self._forms[id(item)]
             t = points[:, place]
-            return t if (a, b, c, d) == (0, 1, 1, 0) else (t * b + a) / (t * d + c if d else c)
+            if (a, b, c, d) == (0, 1, 1, 0):  # arithmetic would widen an interval
+                return t
+            bottom = t * d + c if d else c
+            return (t * b + a) / bottom
 
         return run(self._program, read)
 
@@ -142,9 +146,14 @@ class Reduction:
             form = []
             for side in (ratio.top.astype(float), ratio.bottom.astype(float)):
                 ends = np.array([low * side, high * side])
-                form += [Interval(ends.min(axis=0).sum(), ends.max(axis=0).sum()), rise @ side]
+                at_zero = Interval(ends.min(axis=0).sum(), ends.max(axis=0).sum())
+                form += [at_zero, rise @ side]
             self._forms[id(ratio)] = len(self.variables), *form
-        self.variables.append(Variable(0, 1, pair, lambda t: np.array([0, 2 * math.acos(t**0.5)])))
+
+        def angles(t: float) -> Array:
+            return np.array([0, 2 * math.acos(t**0.5)])
+
+        self.variables.append(Variable(0, 1, pair, angles))
 
     def _add_value(self, ratios: list[Ratio], live: Array, starts: int | None) -> list[Ratio]:
         """The first ratio becomes a variable. Gives the ratios that do not follow from it."""
@@ -160,7 +169,8 @@ class Reduction:
         def angles(value: float) -> Array:
             if not low.value < value < high.value:
                 return (low if value <= low.value else high).angles[own]
-            return search.reach(objective, value, +1, (low.angles, high.angles), self._seed)[own]
+            ends = low.angles, high.angles
+            return search.reach(objective, value, +1, ends, self._seed)[own]
 
         self.variables.append(Variable(low.outer, high.outer, ratios[0].places[own], angles))
         return others
@@ -169,7 +179,7 @@ class Reduction:
 def _groups(program: Sequence[Any], n_phases: int) -> list[tuple[Array, list[Ratio]]]:
     """The ratios in groups that share no phase, each with a mask of the phases that move it."""
     groups: list[tuple[Array, list[Ratio]]] = []
-    for ratio in {id(item): item for item in program if isinstance(item, Ratio)}.values():
+    for ratio in parts_of(program, Ratio):
         live = np.zeros(n_phases, bool)
         live[ratio.places] = ratio.amplitudes.live
         joined = [group for group in groups if (group[0] & live).any()]
@@ -187,11 +197,13 @@ def _line(first: Ratio, other: Ratio) -> tuple[float, float] | None:
     """a and b, if `other` is exactly a + b times `first`."""
     if not first.matches(other):
         return None
-    x, y = (ratio.top[first.amplitudes.possible].astype(float) for ratio in (first, other))
+    possible = first.amplitudes.possible
+    x, y = first.top[possible].astype(float), other.top[possible].astype(float)
     if np.array_equal(x, y):
         return 0, 1
     if not first.is_mean or not np.ptp(x):
         return None
-    b = (y[x.argmax()] - y[x.argmin()]) / np.ptp(x)
-    a = y[x.argmin()] - b * x.min()
+    lowest, highest = x.argmin(), x.argmax()
+    b = (y[highest] - y[lowest]) / (x[highest] - x[lowest])
+    a = y[lowest] - b * x[lowest]
     return (a, b) if np.array_equal(a + b * x, y) else None

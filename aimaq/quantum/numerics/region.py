@@ -7,6 +7,7 @@ range without any limits or, with few variables, comes from branch and bound.
 import math
 from collections.abc import Sequence
 from functools import cached_property, partial, reduce
+from itertools import chain
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -124,10 +125,10 @@ class Region(Objective):
 
     @cached_property
     def _slacks(self) -> list[Slack]:
-        sides = (
-            (c, sign, limit) for c in self.conditions for sign, limit in ((1, c.low), (-1, c.high))
-        )
-        return [Slack(*side) for side in sides if math.isfinite(side[2])]
+        lower = (Slack(condition, 1, condition.low) for condition in self.conditions)
+        upper = (Slack(condition, -1, condition.high) for condition in self.conditions)
+        sides = chain.from_iterable(zip(lower, upper, strict=True))
+        return [side for side in sides if math.isfinite(side.limit)]
 
     def extreme(self, sign: int, starts: int | None, seed: int) -> Extreme:
         with np.errstate(all="ignore"):
@@ -286,7 +287,8 @@ class Region(Objective):
             self._multipliers(sign, point) if best > -math.inf else (),
             self._budget(len(moving)),
         )
-        boxes.best, boxes.worst = best, min(sign * np.array(self._seen), default=math.inf)
+        boxes.best = best
+        boxes.worst = min(sign * np.array(self._seen), default=math.inf)
         found, outer = boxes.maximum()
         self._seen.extend([sign * boxes.worst] if math.isfinite(boxes.worst) else [])
         return found @ spread + still, outer
@@ -330,8 +332,10 @@ class Region(Objective):
 
 
 def _is_combination(column: Array, others: Array) -> bool:
-    weights = np.linalg.lstsq(others, column)[0] if others.size else np.zeros(others.shape[1])
-    return bool(abs(others @ weights - column).max(initial=0) < SAME_FLOAT)
+    if others.size:
+        weights, *_ = np.linalg.lstsq(others, column)
+        column = column - others @ weights
+    return bool(abs(column).max(initial=0) < SAME_FLOAT)
 
 
 def _leaders(points: Array, heights: Array) -> list[Array]:
