@@ -5,7 +5,7 @@ infinity says where it holds.
 """
 
 import math
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from functools import cached_property
 
 import numpy as np
@@ -53,6 +53,29 @@ class LongRun:
             for limit, start in zip(limits, starts[:, None], strict=True):
                 limit[self._transient(start)] = self._if_absorbed(0, start)
         return simplest(limits)
+
+    def where_settled(self, limits: Array, starts: Array) -> Array:
+        """The `limits`, on the condition that the symbols make no closed class periodic."""
+        if not has_formulas(self._matrix):
+            return limits
+        reached = self.reached(starts)
+        classes = (own for own in self.closed if own[0] in reached)
+        returns = (chance for own in classes for chance in self._coprime_returns(own))
+        conditional_one = math.prod(unless_zero(1, x, self._matrix) for x in returns)
+        return limits if conditional_one == 1 else simplest(limits * conditional_one)
+
+    def _coprime_returns(self, closed: Sequence[int]) -> Iterator[numbers.Expr]:
+        """The long-run chances of being back after some numbers of steps, whose gcd is 1."""
+        shares = shares_in(self._matrix, closed, conditional=False)
+        step = power = self._matrix[np.ix_(closed, closed)]
+        length, period = 1, 0
+        while True:
+            if math.gcd(period, length) != period and possible(power.diagonal()):
+                period = math.gcd(period, length)
+                yield shares @ power.diagonal()
+            if period == 1:
+                return
+            length, power = length + 1, power @ step
 
     def visits(self, starts: Array) -> Array:
         counts = numbers.zeros(starts.shape, self._matrix)

@@ -156,7 +156,7 @@ def as_one_ratio(formula: Expr) -> Expr:
 def where_not_zero(value: float, formula: Expr, transition: Array) -> Expr:
     """A `value` that holds wherever the `formula`, a chance, holds and is not 0."""
     plain, condition = _with_conditions(formula)
-    top = sympy.fraction(plain)[0]  # it is 0 wherever the denominator is
+    top = plain.as_numer_denom()[0]  # it is 0 wherever the denominator is
     if 0 < len(top.free_symbols) <= FEW_UNKNOWNS:
         factors = (factor for factor, _ in sympy.factor_list(top)[1])
         top = sympy.Mul(*(x for x in factors if _can_vanish(x, _scope_of(transition))))

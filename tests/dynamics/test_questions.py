@@ -131,9 +131,33 @@ def test_a_formula_holds_wherever_it_gives_a_number(seed):
                 )
 
 
+@pytest.mark.parametrize(
+    "rows",
+    [
+        [[1 - p, p], [q, 1 - q]],
+        [[0, p, 1 - p], [1, 0, 0], [0, 1, 0]],  # cycles of 2 and of 3 steps
+        [[0, 1 - p, p], [1, 0, 0], [q, 0, 1 - q]],  # at p = 0 its loop is out of reach
+    ],
+)
+def test_a_limit_has_no_value_where_the_chain_cycles(rows):
+    _, chain = chain_of(rows)
+    formula, cycles = chain.limit()[0], 0
+    for x, y in product([sympy.S.Zero, sympy.Rational(1, 3), sympy.S.One], repeat=2):
+        value = formula.xreplace({p: x, q: y})
+        matrix = np.array(sympy.Matrix(rows).xreplace({p: x, q: y}), float)
+        late = np.linalg.matrix_power(matrix, 600)[0]
+        if not np.allclose(late, late @ matrix):
+            cycles += 1
+            assert value is sympy.nan
+        elif value is not sympy.nan or 0 < min(x, y) <= max(x, y) < 1:
+            assert float(value) == approx(late[0], abs=1e-9)
+    assert cycles
+
+
 def test_a_condition_is_carried_only_where_it_is_needed():
     State, chain = chain_of([[1 - p, p], [0, 1]])
     assert chain.reaches(State.eq(1)) == sympy.Piecewise((1, sympy.Ne(p, 0)))
+    assert chain_of([[p, 1 - p], [HALF, HALF]])[1].limit()[0] == 1 / (3 - 2 * p)
     Coins, gambler = ruin(30, p, 3)
     assert gambler.reaches(Coins.isin([0, 30])) == 1
     chance = gambler.reaches(Coins.eq(30))
