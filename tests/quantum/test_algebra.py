@@ -16,6 +16,7 @@ from aimaq import (
     QuantumQuantity,
     RandomVariable,
     TooLargeError,
+    UndecidedError,
     datasets,
 )
 from aimaq.quantum import interference_coefficient
@@ -156,6 +157,30 @@ def test_an_average_says_what_it_needs():
         QuantumFullJointModel.generic(X, B).prior(b).average()
     with pytest.raises(AimaqError, match="expected phases"):
         q.average(p1)
+
+
+def test_an_average_that_may_be_infinite_is_refused():
+    even = QuantumFullJointModel([0.25, 0.1, 0.25, 0.4], A, B).prior(b)  # 0 at opposite phases
+    for pole in (1 / even, even**-1, np.exp(-np.log(even)), play / (1 + cos(first - second))):
+        with pytest.raises(UndecidedError, match="finite"):
+            pole.average()
+    with pytest.raises(AimaqError, match="negative"):
+        np.log(even - 0.1).average()
+
+    turn = (np.arange(20_000) + 0.5) * 2 * np.pi / 20_000
+    line = np.column_stack([turn, 0 * turn])
+    for finite in (np.log(even) / 2, even * np.log(even), 1 / play, play**2 * cos(first - second)):
+        mean = finite.average()
+        assert mean == approx(finite.evaluate(line).mean(), abs=4 * mean.standard_error + 1e-4)
+
+
+def test_an_average_asks_about_a_symbol_that_is_no_whole_angle():
+    for half in (play.subs(theta_1=theta / 2), play.subs(theta_1=theta / 2, theta_2=0)):
+        with pytest.raises(AimaqError, match="not theta/2"):
+            half.average()
+    assert play.subs(theta_1=theta / 2).average(second) == approx(play.average())
+    with pytest.raises(AimaqError, match=r"with subs\.$"):
+        (q * q).average()
 
 
 def test_rough_edges():

@@ -51,6 +51,10 @@ class Interval:
     def shape(self) -> tuple[int, ...]:
         return tuple(np.shape(self.low))
 
+    @property
+    def is_finite(self) -> bool:
+        return bool(np.isfinite([self.low, self.high]).all())
+
     def _both(self, function: Callable[[Any], Any]) -> Interval:
         return Interval(function(self.low), function(self.high))
 

@@ -7,6 +7,7 @@ import numpy as np
 from aimaq._support.numbers import Array, Expr
 from aimaq._support.numbers.dual import Dual, Operand
 from aimaq._support.numbers.formulas import Formulas
+from aimaq._support.numbers.interval import Interval
 from aimaq.quantum.numerics.angle_map import AngleMap
 from aimaq.quantum.numerics.function import Dependence, Function, Unknowns
 
@@ -39,6 +40,13 @@ class Formula(Function):
     def of(self, points: Operand) -> Operand:
         values = self._unknowns.values(self._symbols, points)
         return self._steps.of(values, like=points.sum(-1))[0][:, 0]
+
+    def loose_range(self) -> Interval:
+        if not self.is_smooth:
+            return super().loose_range()
+        anything = np.full((1, self.n_phases), np.inf)
+        with np.errstate(all="ignore"):
+            return Interval.of(self.of(Interval(-anything, anything)))[0]
 
     @property
     def is_smooth(self) -> bool:

@@ -96,6 +96,11 @@ class Function(Differentiable):
         """Limits that hold whatever the variables are."""
         return Interval(np.float64(-np.inf), np.float64(np.inf))
 
+    @property
+    def has_mean(self) -> bool:
+        """Whether its integral over the phases is proved to be finite. Samples cannot show that."""
+        return self.loose_range().is_finite
+
     def at(self, angles: Array) -> float:
         return float(self.over(angles[None])[0])
 

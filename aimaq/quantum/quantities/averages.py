@@ -6,7 +6,7 @@ from typing import Self
 import numpy as np
 import sympy
 
-from aimaq._support.errors import check_count, check_size
+from aimaq._support.errors import AimaqError, UndecidedError, check_count, check_size
 from aimaq._support.numbers import Array, Expr
 from aimaq.quantum.numerics.function import Function
 
@@ -83,6 +83,11 @@ def by_integration(function: Function, samples: int, seed: int) -> Average:
     n = function.n_phases
     check_size(n, "This average", "Measure more variables.", MAX_PHASES, "phases")
     check_size(samples * function.cost, "This average", "Give fewer samples=.", MAX_WORK, "steps")
+    if not function.has_mean:
+        raise UndecidedError(
+            "Cannot show that this average is finite, since a divisor may come near 0. Keep it "
+            "away, as in 1 / (p + 0.001), and write np.log(p) in place of sympy.log(p)."
+        )
 
     def values(angles: Array) -> Array:
         points = angles.reshape(n, -1).T
@@ -98,5 +103,10 @@ def by_integration(function: Function, samples: int, seed: int) -> Average:
             n_estimates=ESTIMATES,
             n_points=points,
             qrng=Sobol(n, seed=seed),
+        )
+    if not np.isfinite(result.integral):
+        raise AimaqError(
+            "This has no average, since at some phases it takes a root or a log of a negative "
+            "number. See the bounds() of its parts."
         )
     return Average(result.integral, result.standard_error)

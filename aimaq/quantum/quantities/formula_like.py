@@ -6,7 +6,7 @@ import inspect
 import operator
 import sys
 from abc import abstractmethod
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from functools import cached_property, partial
 from types import MethodType
@@ -295,10 +295,16 @@ class FormulaLike(Quantity):
     @cached_property
     def angle_symbols(self) -> set[Expr]:
         """The phases, and the new symbols of which only whole multiples occur, in angles."""
-        angles = [angle for query in self.queries for angle in query.angles.values()]
-        new = {s for s in self.parameters if any(angle.has(s) for angle in angles)}
-        whole = {s for s in new if all(angle.diff(s).is_Integer for angle in angles)}
+        whole = {s for s in self._in_angles if all(x.diff(s).is_Integer for x in self._all_angles)}
         return set(self.phases) | (whole - self._outside_angles)
+
+    @property
+    def _all_angles(self) -> list[Expr]:
+        return [angle for query in self.queries for angle in query.angles.values()]
+
+    @property
+    def _in_angles(self) -> set[Expr]:
+        return {s for s in self.parameters if any(angle.has(s) for angle in self._all_angles)}
 
     @property
     @abstractmethod
@@ -319,23 +325,30 @@ class FormulaLike(Quantity):
         """
         from aimaq.quantum.quantities.averages import by_integration
 
-        named = {self._by_name(phase) for phase in phases} or self.angle_symbols
-        if strangers := named - self.angle_symbols:
-            raise AimaqError(
-                f"Found {listing(strangers)} to average over, but expected phases of "
-                f"{shorten(self.label)}: {listing(sorted(names_in(self.angle_symbols)))}."
-            )
+        named = self._to_average_over(phases)
         if self.is_constant:
             return self.classical
         if (formula := self._closed_average(named)) is not None:
             return float(formula) if formula.is_number and is_rounded(formula) else formula
         if left := (self.free_symbols - named if phases else self.parameters - named):
+            or_all = ", or name no phase" if left <= self.angle_symbols else ""
             raise AimaqError(
                 f"This average has no closed form, so it needs numbers for "
-                f"{listing(sorted(names_in(left)))}. Give them with subs, or name no phase."
+                f"{listing(sorted(names_in(left)))}. Give them with subs{or_all}."
             )
         names = sorted(names_in(self.angle_symbols))
         return by_integration(self.function_of(Unknowns.of(names)), samples, seed)
+
+    def _to_average_over(self, phases: Sequence[Any]) -> set[Expr]:
+        named = set(map(self._by_name, phases))
+        if unclear := (named or self._in_angles) - self.angle_symbols:
+            own = listing(sorted(names_in(self.angle_symbols))) or "it has none"
+            raise AimaqError(
+                f"Found {listing(sorted(names_in(unclear)))}, but expected phases of "
+                f"{shorten(self.label)} to average over: {own}. Name those that you mean. A symbol "
+                "is a phase if it stands in angles alone, as a whole multiple: theta, not theta/2."
+            )
+        return named or self.angle_symbols
 
     def _closed_average(self, phases: set[Expr]) -> Expr | None:
         from aimaq._support.symbolic.roots import with_totals_of_one
