@@ -65,23 +65,31 @@ def _closed_form(start: Array, matrix: Array, n: Expr) -> Array:
     elif is_rounded:
         start, matrix = numbers.shares(start), numbers.shares(matrix)
 
-    # start (z - matrix)^-1 is `tops` over the characteristic polynomial, by Horner's rule.
     z = sympy.Dummy("z")
     characteristic = sympy.Poly(sympy.Matrix(matrix).charpoly().all_coeffs(), z)
-    tops, term = 0 * start, 0 * start
-    for coefficient in characteristic.all_coeffs()[:-1]:
-        term = numbers.each(sympy.expand, term @ matrix + coefficient * start)
-        tops = tops * z + term
+    factors = [
+        (factor, times, _roots(factor, is_rounded))
+        for part, times in characteristic.sqf_list()[1]  # factor_list misses a repeated sqrt(2)
+        for factor, _ in part.factor_list()[1]
+    ]
 
-    formulas, root = numbers.zeros(len(start), start), sympy.Dummy("root")
-    for factor, times in characteristic.factor_list()[1]:
+    # start (z - matrix)^-1 is `tops` over the characteristic polynomial, by Horner's rule.
+    terms = [start]
+    for coefficient in characteristic.all_coeffs()[1:-1]:
+        terms.append(numbers.each(sympy.expand, terms[-1] @ matrix + coefficient * start))
+    tops = [sympy.Poly(list(coefficients), z) for coefficients in np.transpose(terms)]
+
+    formulas = numbers.zeros(len(start), start)
+    for factor, times, roots in factors:
         # The residues at all the roots of one factor are one formula in the root.
-        others = characteristic.quo(factor**times).as_expr()
-        others *= sympy.quo(factor.as_expr(), z - root, z) ** times
+        bottom = _taylor(characteristic, factor, range(times, 2 * times))
+        inverse = bottom[0].invert(factor)
         for state, top in enumerate(tops):
-            series = _taylor(top / others, z, root, factor, times)
-            for value in _roots(factor, is_rounded):
-                formulas[state] += _residue([x.xreplace({root: value}) for x in series], value, n)
+            series = _divided(_taylor(top, factor, range(times)), bottom, inverse, factor)
+            for root in roots:
+                values = [x.xreplace({z: root}) for x in series]
+                values = [x.evalf(ROOT_DIGITS) for x in values] if is_rounded else values
+                formulas[state] += _residue(values, root, n)
     return numbers.each(_in_floats, formulas) if is_rounded else formulas
 
 
@@ -93,17 +101,19 @@ def _in_floats(formula: Expr) -> Expr:
     return formula.evalf(15 if largest < SMALL_TERM else 20 + int(sympy.log(largest, 10)))
 
 
-def _taylor(formula: Expr, z: Expr, root: Expr, factor: Expr, count: int) -> list[Expr]:
-    """The first coefficients of a Taylor series at a root of `factor`, as polynomials in it."""
-    import sympy
+def _taylor(polynomial: Expr, factor: Expr, orders: range) -> list[Expr]:
+    """Some coefficients of its Taylor series at a root of `factor`, as polynomials in that root."""
+    derivatives = ((k, polynomial.diff((0, k)).to_field()) for k in orders)
+    return [x.rem(factor).quo_ground(math.factorial(k)) for k, x in derivatives]
 
-    vanishing, series = factor.as_expr().xreplace({z: root}), []
-    for order in range(count):
-        coefficient = formula.diff(z, order).xreplace({z: root}) / math.factorial(order)
-        top, bottom = sympy.fraction(sympy.cancel(coefficient))
-        inverse = sympy.invert(bottom, vanishing, root, field=True)
-        series.append(sympy.factor(sympy.rem(top * inverse, vanishing, root, field=True)))
-    return series
+
+def _divided(top: list[Expr], bottom: list[Expr], inverse: Expr, factor: Expr) -> list[Expr]:
+    """Long division of two such series. `inverse` is 1 over the first term of the `bottom`."""
+    quotient: list[Expr] = []
+    for term in top:
+        known = sum(map(operator.mul, reversed(quotient), bottom[1:]))
+        quotient.append(((term - known) * inverse).rem(factor))
+    return [x.as_expr().factor() if x.degree() < 2 else x.as_expr() for x in quotient]
 
 
 def _roots(factor: Expr, is_rounded: bool) -> list[Expr]:

@@ -165,6 +165,13 @@ def test_a_condition_is_carried_only_where_it_is_needed():
     assert chance.subs(p, sympy.Rational(1, 3)) == Fraction(2**3 - 1, 2**30 - 1)
 
 
+def test_a_formula_in_the_steps_with_a_repeated_irrational_eigenvalue():
+    move = sympy.sqrt(2) / 2
+    rows = [[1 - move, move, 0], [0, 1 - move, move], [0, 0, 1]]
+    formulas = [x.subs(n, 5) for x in chain_of(rows)[1].after(n)]
+    assert list(map(float, formulas)) == approx(np.linalg.matrix_power(np.array(rows, float), 5)[0])
+
+
 def test_a_chain_of_symbols_alone():
     rows = np.reshape(sympy.symbols("a:25"), (5, 5))
     values = np.random.default_rng(0).dirichlet(np.ones(5), 5)
