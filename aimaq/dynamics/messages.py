@@ -10,7 +10,7 @@ import math
 import numpy as np
 
 from aimaq._support.numbers import Array
-from aimaq.classical.engine.semirings import FLOATS, LOGS, Semiring, logarithm, peak
+from aimaq.classical.engine.semirings import FLOATS, LOGS, SMALL, Semiring, logarithm, peak
 
 SHORTEST_BLOCK = 32
 MOST_STATES, MOST_STATES_IN_LOGS = 24, 12  # for `_transfers`, which takes states^3 work
@@ -38,9 +38,14 @@ def forward(ring: Semiring, message: Array, matrix: Array, evidence: Array) -> A
 def step(ring: Semiring, matrix: Array, messages: Array, evidence: Array) -> Array:
     """Weigh each state by the evidence, and then move on: the states are on the first axis."""
     weighed = ring.times(messages, evidence)
+    columns = weighed.reshape(len(matrix), -1)
+    moved: Array
     if ring is FLOATS:
-        return np.asarray(matrix.T @ weighed.reshape(len(matrix), -1)).reshape(weighed.shape)
-    moved = ring.product("ij,ik->jk", matrix, weighed.reshape(len(matrix), -1))
+        moved = matrix.T @ columns
+    elif ring.in_logs and len(matrix) * columns.size <= SMALL:
+        moved = ring.plus.reduce(matrix[:, :, None] + columns[:, None])
+    else:
+        moved = ring.product("ij,ik->jk", matrix, columns)
     return moved.reshape(weighed.shape)
 
 
