@@ -18,7 +18,7 @@ MAX_OPERATIONS = 200
 MAX_WAVE_OPERATIONS = 2000
 LONG_SUM = 100  # terms
 MAX_TERMS = 3000
-MAX_POWER = 24  # that is factored
+MAX_POWER, MAX_POWER_OF_ONE_UNKNOWN = 24, 48  # that is factored
 MAX_EXPANDED_POWER = 100
 
 
@@ -41,7 +41,10 @@ def shortest(value: Expr) -> Expr:
         value = collapsed
     forms = [value]
     # To sympy, exp(-500 / R) is a polynomial of degree 500. So it stands aside as a symbol.
-    steep = sorted(filter(_is_steep, value.atoms(sympy.Pow, sympy.Function)), key=str)
+    is_in_one_unknown = len(value.free_symbols) == 1 and value.is_rational_function()
+    limit = MAX_POWER_OF_ONE_UNKNOWN if is_in_one_unknown else MAX_POWER
+    parts = value.atoms(sympy.Pow, sympy.Function)
+    steep = sorted((part for part in parts if _is_steep(part, limit)), key=str)
     aside = {part: sympy.Dummy() for part in steep}
     tame = value.xreplace(aside)
     back = {symbol: part for part, symbol in aside.items()}
