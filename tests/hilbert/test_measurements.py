@@ -134,6 +134,17 @@ def test_symbols_excuse_nothing(build):
         HilbertSpaceModel([1, 0], {A: build()})
 
 
+def test_a_dense_state_of_three_qubits_keeps_its_symbol_in_range():
+    share, Last = sympy.Symbol("share"), RandomVariable("Last")
+    noisy = share * sympy.ones(8) / 8 + (1 - share) * sympy.eye(8) / 8
+    model = HilbertSpaceModel(noisy, {Last: projectors(sympy.eye(8), [4, 4])})
+    # Its eigenvalues are (1 - share) / 8, and (1 + 7 share) / 8.
+    allowed = [
+        all(c.subs(share, x) >= 0 for c in model.conditions()) for x in (-0.15, -0.14, 1, 1.01)
+    ]
+    assert allowed == [False, True, True, False]
+
+
 def test_a_transition_matrix_does_not_depend_on_the_state():
     plane = projectors(np.eye(3), (2, 1))
     tilted = projectors([[1, 0, 0], [0, 0.6, -0.8], [0, 0.8, 0.6]], (2, 1))

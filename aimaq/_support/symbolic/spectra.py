@@ -5,6 +5,7 @@ from contextlib import suppress
 
 import numpy as np
 import sympy
+from sympy.polys.matrices import DomainMatrix
 
 from aimaq._support.errors import UndecidedError, check_size
 from aimaq._support.numbers import Array, each, tidy
@@ -26,10 +27,11 @@ def _blocks(matrix: Array) -> list[list[int]]:
 
 def _characteristic(block: Array) -> list[Expr]:
     """The coefficients of its characteristic polynomial, the highest first."""
-    names = np.reshape(sympy.symbols(f"m:{block.size}", cls=sympy.Dummy), block.shape)
-    entries = dict(zip(names.flat, block.flat, strict=True))
-    coefficients = sympy.Matrix(np.where(block == 0, 0, names)).charpoly().all_coeffs()
-    return [as_real(x.xreplace(entries)) for x in coefficients]
+    # Each root, wave and symbol in it counts as an unknown, so that the rest is quick arithmetic.
+    ring, entries = sympy.sring(list(block.flat), field=True)
+    rows = np.fromiter(entries, object).reshape(block.shape).tolist()
+    coefficients = DomainMatrix(rows, block.shape, ring.to_domain()).charpoly()
+    return [as_real(x.as_expr()) for x in coefficients]
 
 
 def positivity(matrix: Array, given: Sequence[Expr]) -> list[Expr] | None:
@@ -70,7 +72,8 @@ def function_of(matrix: Array, function: Callable[[Expr], Expr]) -> Array | None
 
 
 def _plain(entry: Expr) -> Expr:
-    return tidy(entry) if entry.free_symbols else sympy.expand(sympy.radsimp(entry))
+    rational_below = sympy.radsimp(entry)
+    return tidy(rational_below) if entry.free_symbols else sympy.expand(rational_below)
 
 
 def _eigenvalues(block: Array) -> list[Expr] | None:
