@@ -237,6 +237,8 @@ def _check_hermitian(hamiltonian: Hamiltonian) -> None:
 
 
 def _as_time(time: Number) -> Number:
+    if type(time) is int:  # as a float, it would round a formula
+        return time
     array = operators.as_operator([time], "The time")
     if array.shape != (1,) or (operators.conjugate(array) != array).any():
         raise AimaqError(f"Found the time {time!r}, but expected one real number or formula.")

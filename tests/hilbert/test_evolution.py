@@ -72,3 +72,24 @@ def test_a_mixed_unsharp_model_is_fitted():
     ]
     result = fit(model, tables, bounds={t: (0, 1), x: (0, 1)})
     assert dict(result.parameters) == approx(truth, abs=1e-5)
+
+
+@pytest.mark.parametrize("state", [[1, 0], [0.6, 0.8], [sympy.cos(x), sympy.sin(x)]])
+@pytest.mark.parametrize("time", [t, 2])
+def test_rabi_oscillations_have_a_short_formula(state, time):
+    hamiltonian, at = sympy.Matrix([[0, w], [w, drift]]), {w: 0.7, drift: -0.4, x: 1.1, t: 2}
+    model = HilbertSpaceModel(state, {A: projectors(evolution(hamiltonian, time).H)})
+    formula = model.prior(A.eq(True))
+    numeric, start = (np.array(sympy.Matrix(y).subs(at), float) for y in (hamiltonian, state))
+    assert float(formula.subs(at)) == approx(abs(expm(-2j * numeric) @ start)[0, 0] ** 2)
+    assert sympy.count_ops(formula) < 80
+    assert formula.has(sympy.Float) == (state[0] == 0.6)
+
+
+def test_three_coupled_levels_have_a_formula():
+    hamiltonian = sympy.Matrix([[0, w, 0], [w, drift, x], [0, x, 0]])
+    model = HilbertSpaceModel([1, 0, 0], {Late: projectors(evolution(hamiltonian, t).H)})
+    formula, at = model.prior(Late.eq(2)), {w: 0.7, drift: -0.4, x: 1.1, t: 2}
+    amplitude = expm(-2j * np.array(hamiltonian.subs(at), float))[2, 0]
+    assert float(formula.subs(at)) == approx(abs(amplitude) ** 2)
+    assert sympy.count_ops(formula) < 300

@@ -236,6 +236,9 @@ def test_a_short_form_equals_the_long_one(seed):
         sympy.Rational(1, 3),
         sympy.sqrt(k),
         sympy.cos(x * y),
+        1 / sympy.sqrt(k**2 + x),
+        sympy.exp(-sympy.I * y * (k + sympy.sqrt(k**2 + x))),
+        sympy.Float(0.6),
     ]
 
     def some():

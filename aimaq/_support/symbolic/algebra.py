@@ -6,6 +6,7 @@ from typing import Any, TypeAlias
 import sympy
 
 from aimaq._support.numbers.fractions import with_fractions
+from aimaq._support.symbolic.claims import is_rounded
 from aimaq._support.symbolic.trigonometry import factored_waves
 
 Expr: TypeAlias = Any
@@ -113,12 +114,12 @@ def _length(value: Expr) -> int:
 
 def _has_exact_waves(value: Expr) -> bool:
     waves = value.atoms(sympy.sin, sympy.cos)
-    return any(wave.free_symbols for wave in waves) and not value.has(sympy.Float)
+    return any(wave.free_symbols for wave in waves) and not is_rounded(value)
 
 
 def _factored(value: Expr) -> list[Expr]:
     if value.has(sympy.sin, sympy.cos):
-        return [sympy.trigsimp(value) if value.has(sympy.Float) else factored_waves(value)]
+        return [sympy.trigsimp(value) if is_rounded(value) else factored_waves(value)]
     if not value.has(sympy.Float):
         return [upright(product := sympy.factor(value)), product]
     top, bottom = value.as_numer_denom()  # factoring floats only adds noise

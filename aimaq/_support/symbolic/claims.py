@@ -4,14 +4,14 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass
-from typing import TypeAlias
+from typing import Any, TypeAlias
 
 import sympy
 from sympy.core.relational import Relational
 
 from aimaq._support.numbers.fractions import as_fraction
-from aimaq._support.symbolic.algebra import Expr
 
+Expr: TypeAlias = Any
 Signs: TypeAlias = frozenset[int]
 Values: TypeAlias = dict[Expr, Expr]
 """An exact number for each symbol."""

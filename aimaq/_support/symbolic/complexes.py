@@ -7,6 +7,7 @@ import sympy
 from aimaq._support.errors import TooLargeError
 from aimaq._support.numbers import chopped, tidy
 from aimaq._support.symbolic.algebra import Expr
+from aimaq._support.symbolic.claims import is_rounded
 from aimaq._support.symbolic.identity import identical
 from aimaq._support.symbolic.scope import Scope
 from aimaq._support.symbolic.trigonometry import factored_waves
@@ -48,11 +49,11 @@ def as_real(value: Expr) -> Expr:
             "values with subs first."
         )
     has_waves = value.has(sympy.sin, sympy.cos, sympy.exp)
-    if has_waves and not value.has(sympy.Float):
+    if has_waves and not is_rounded(value):
         value = factored_waves(value)
     if value.has(sympy.I):
         value = _parts(value, {})[0]
-    if has_waves and value.has(sympy.Float) and size <= MAX_TRIGSIMP:
+    if has_waves and is_rounded(value) and size <= MAX_TRIGSIMP:
         return sympy.trigsimp(value)
     return tidy(value)
 

@@ -7,12 +7,15 @@ back as waves, give cos(r - s)**2 for (cos(r) cos(s) + sin(r) sin(s))**2.
 
 import math
 import operator
-from collections.abc import Iterable, Iterator, Mapping, Sequence, Set
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from fractions import Fraction
 from functools import reduce
-from typing import Any, TypeAlias
+from itertools import chain, starmap
+from typing import Any, NamedTuple, TypeAlias
 
 import sympy
+
+from aimaq._support.numbers.fractions import with_fractions
 
 Expr: TypeAlias = Any
 Polynomial: TypeAlias = dict[tuple[int, ...], Any]
@@ -29,21 +32,60 @@ class _TooLong(Exception):
 
 
 def factored_waves(value: Expr) -> Expr:
-    """An exact formula as a product of sums of waves, unless that is too much work."""
+    """A formula without rounded floats as a product of sums of waves, if that is soon done."""
+    if value.has(sympy.Float):
+        return sympy.nfloat(factored_waves(with_fractions(value)))
+    roots = _roots_below(value)
+    plain = value.xreplace({power: x for root in roots for power, x in root.powers(value)})
+    # Under a name, exp(-ix) stays out of the denominator.
+    waves = filter(_is_wave, plain.atoms(sympy.cos, sympy.sin, sympy.exp))
+    names = {wave: sympy.Dummy("wave") for wave in sorted(waves, key=sympy.default_sort_key)}
+    ratio = plain.xreplace(names).as_numer_denom()
     try:
-        ring = _Ring(value)
-        above, below = map(ring.terms, value.as_numer_denom())
-        top, bottom = map(ring.factors, _cancelled(above, below, ring.n_angles))
+        ring = _Ring(ratio, names, roots)
+        above, below = map(ring.terms, ratio)
+        for root in roots:
+            above, below = ring.without_squares(above, below, root)
+        (m, top), (n, bottom) = map(ring.factors, _cancelled(above, below, ring.n_angles))
     except _TooLong:
         return value
-    return top / bottom if bottom != 0 else value
+    if n * bottom == 0:
+        return value
+    result = sympy.Mul(m / n, top, 1 / bottom).xreplace({x: wave for wave, x in names.items()})
+    return result.xreplace({x: y for root in roots for x, y in root.meanings.items()})
+
+
+class _Root(NamedTuple):
+    """Names for the root of a polynomial, and for 1 over it. Sums then need no denominator."""
+
+    square: Expr
+    name: Expr
+    inverse: Expr
+
+    def powers(self, value: Expr) -> Iterator[tuple[Expr, Expr]]:
+        """Each power of the square in a formula, and how the names write it."""
+        for power in value.atoms(sympy.Pow):
+            if power.base == self.square and (count := 2 * power.exp).is_Integer:
+                yield power, self.name**count if count > 0 else self.inverse**-count
+
+    @property
+    def meanings(self) -> dict[Expr, Expr]:
+        return {self.name: sympy.sqrt(self.square), self.inverse: 1 / sympy.sqrt(self.square)}
+
+
+def _roots_below(value: Expr) -> list[_Root]:
+    """Those that a formula divides by, such as the gap between two energies."""
+    powers = (x for x in value.atoms(sympy.Pow) if x.exp == -sympy.S.Half and x.free_symbols)
+    squares = sorted({x.base for x in powers if x.base.is_polynomial()}, key=sympy.default_sort_key)
+    return [_Root(square, sympy.Dummy("root"), sympy.Dummy("inverse")) for square in squares]
 
 
 class _Ring:
-    """The polynomials in one z for each angle of a formula, and in its other atoms."""
+    """The polynomials in one z for each angle of some named `waves`, and in the other atoms."""
 
-    def __init__(self, value: Expr) -> None:
-        waves = {part for part in value.atoms(sympy.cos, sympy.sin, sympy.exp) if _is_wave(part)}
+    def __init__(
+        self, formulas: Iterable[Expr], waves: Mapping[Expr, Expr], roots: Iterable[_Root]
+    ) -> None:
         denominators: dict[Expr, int] = {}
         for wave in waves:
             for unit, multiple in _angle(wave).as_coefficients_dict().items():
@@ -51,7 +93,7 @@ class _Ring:
         self._units = sorted(denominators, key=sympy.default_sort_key)
         self._angles = [unit / denominators[unit] for unit in self._units]  # that of each z
         self.n_angles = len(self._angles)
-        others = set(_other_atoms(value, waves)) - {sympy.I}
+        others = set(_atoms_in(chain(formulas, *roots))) - {sympy.I, *waves.values()}
         self._atoms = [sympy.I, *sorted(others, key=sympy.default_sort_key)]
         self._one = (0,) * (len(self._angles) + len(self._atoms))
         if len(self._one) > MAX_UNKNOWNS:
@@ -59,7 +101,7 @@ class _Ring:
         # i and sqrt(2) are atoms whose squares are numbers.
         squares = enumerate((atom**2 for atom in self._atoms), len(self._angles))
         self._squares = {place: sympy.QQ(x.p, x.q) for place, x in squares if x.is_Rational}
-        self._known: dict[Expr, Polynomial] = {wave: self._wave(wave) for wave in waves}
+        self._known = {name: self._wave(wave) for wave, name in waves.items()}
 
     def terms(self, value: Expr) -> Polynomial:
         if value not in self._known:
@@ -103,11 +145,26 @@ class _Ring:
                 exponents[place], x = 0, x * square
         return tuple(exponents), x
 
-    def factors(self, terms: Polynomial) -> Expr:
-        """The polynomial as a product of sums of waves."""
+    def without_squares(self, top: Polynomial, bottom: Polynomial, root: _Root) -> list[Polynomial]:
+        """The same ratio, in which the root has the powers 0 and 1 alone."""
+        up, down = (self.n_angles + self._atoms.index(x) for x in (root.name, root.inverse))
+        lowest = min((m[up] - m[down] for m in (*top, *bottom)), default=0)
+
+        def reduced(exponents: tuple[int, ...], x: Any) -> Iterable[tuple[tuple[int, ...], Any]]:
+            rest = list(exponents)
+            squares, rest[up] = divmod(exponents[up] - exponents[down] - lowest, 2)
+            rest[down] = 0
+            factors = [self.terms(root.square)] * squares
+            return reduce(self._product, factors, {tuple(rest): x}).items()
+
+        sides = (starmap(reduced, side.items()) for side in (top, bottom))
+        return [_collected(chain.from_iterable(side)) for side in sides]
+
+    def factors(self, terms: Polynomial) -> tuple[Expr, Expr]:
+        """The polynomial as a number, and a product of sums of waves."""
         n = len(self._angles)
         if len(terms) <= 1:
-            return self._formula(terms)
+            return sympy.S.One, self._formula(terms)
         lowest = [min(exponents[k] for exponents in terms) for k in range(n)]
         # In cos(x)**2 every power of z is even. Factoring by z**2 is far quicker.
         steps = [math.gcd(*(m[k] - lowest[k] for m in terms)) or 1 for k in range(n)]
@@ -116,7 +173,7 @@ class _Ring:
             for m, x in terms.items()
         }
         if len(terms) > MAX_FACTORED or max(map(max, shifted)) > MAX_DEGREE:
-            return self._formula(terms)
+            return sympy.S.One, self._formula(terms)
         ring = sympy.ring([f"x{k}" for k in range(len(self._one))], sympy.QQ)[0]
         constant, factors = ring.from_dict(shifted).factor_list()
 
@@ -125,7 +182,8 @@ class _Ring:
         for factor, power in factors:
             key = power, tuple(degree > 0 for degree in factor.degrees())
             groups[key] = groups.get(key, ring.one) * factor
-        product, centre = sympy.QQ.to_sympy(constant), list(map(Fraction, lowest))
+        number, product = sympy.QQ.to_sympy(constant), sympy.S.One
+        centre = list(map(Fraction, lowest))
         for (power, _), factor in groups.items():
             # Centred on the power 0, a factor is a sum of waves.
             middle = [
@@ -136,9 +194,11 @@ class _Ring:
                 (*(m[k] * steps[k] - middle[k] for k in range(n)), *m[n:]): x
                 for m, x in factor.items()
             }
-            product *= self._formula(centred) ** power
+            content, primitive = _with_content_apart(self._formula(centred))
+            number, product = number * content**power, product * primitive**power
             centre = [c + power * m for c, m in zip(centre, middle, strict=True)]
-        return product * self._formula({(*centre, *self._one[n:]): sympy.QQ(1)})
+        product *= self._formula({(*centre, *self._one[n:]): sympy.QQ(1)})
+        return number, product
 
     def _formula(self, terms: Mapping[Any, Any]) -> Expr:
         """The terms as a number times a sum of waves. The exponents of a z may be halves."""
@@ -152,6 +212,14 @@ class _Ring:
         if is_imaginary:
             total = sympy.Add(*(term / sympy.I for term in sympy.Add.make_args(total)))
         return total * sympy.I if is_imaginary else total
+
+
+def _with_content_apart(total: Expr) -> tuple[Expr, Expr]:
+    """-2 and x + y, for -2 x - 2 y."""
+    content, primitive = total.primitive()
+    minus_signs = sum(term.could_extract_minus_sign() for term in sympy.Add.make_args(primitive))
+    is_mostly_negative = 2 * minus_signs > len(sympy.Add.make_args(primitive))
+    return (-content, -primitive) if is_mostly_negative else (content, primitive)
 
 
 def _cancelled(top: Polynomial, bottom: Polynomial, angles: int) -> tuple[Polynomial, Polynomial]:
@@ -183,15 +251,15 @@ def _is_wave(part: Expr) -> bool:
 
 
 def _angle(wave: Expr) -> Expr:
-    return sympy.expand_mul(wave.args[0] / sympy.I) if wave.func == sympy.exp else wave.args[0]
+    return sympy.expand_mul(wave.args[0] / sympy.I if wave.func == sympy.exp else wave.args[0])
 
 
 def _is_whole_power(value: Expr) -> bool:
     return bool(value.is_Pow and value.exp.is_Integer and 0 < value.exp <= MAX_DEGREE)
 
 
-def _other_atoms(value: Expr, waves: Set[Expr]) -> Iterator[Expr]:
-    stack, seen = list(value.as_numer_denom()), set(waves)
+def _atoms_in(formulas: Iterable[Expr]) -> Iterator[Expr]:
+    stack, seen = list(formulas), set()
     while stack:
         part = stack.pop()
         if part in seen or part.is_Rational:
