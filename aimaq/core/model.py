@@ -63,7 +63,7 @@ Claims: TypeAlias = Expr | Sequence[Expr]
         "fit": "aimaq.fitting.fit(model, tables), for a model with symbols",
         "marginals do replace": "this call on a BayesianNetwork",
         "explain independent most_likely variance covariance quantile log_prior entropy "
-        "mutual_information": (
+        "mutual_information independence_conditions": (
             "this call on a classical model, such as a quantum model's .classical"
         ),
     }
@@ -301,6 +301,10 @@ class ProbabilityModel(Immutable, Tabular, ABC, Generic[Answer, Distribution]):
     def conditions(self) -> Sequence[Number]:
         """Its other formulas that cannot be negative. Proofs and fits keep to them."""
         return ()
+
+    def gaps(self) -> set[Number]:
+        """What its formulas divide by, although the model has a value where that is 0."""
+        return set()
 
     @cached_property
     def symbol_scope(self) -> Scope:

@@ -3,7 +3,7 @@
 import math
 from collections.abc import Iterable, Iterator
 from fractions import Fraction
-from typing import Any, Protocol, runtime_checkable
+from typing import Any, Protocol
 
 import numpy as np
 import sympy
@@ -37,16 +37,11 @@ class Symbolic(Protocol):
     @property
     def symbol_scope(self) -> Scope: ...
 
+    def gaps(self) -> set[Expr]: ...
+
     def at(self, values: Values) -> Any: ...
 
     def to_sheet(self) -> Sheet: ...
-
-
-@runtime_checkable
-class WithGaps(Protocol):
-    """A model whose formulas divide by `gaps`, such as that between two eigenvalues."""
-
-    def gaps(self) -> set[Expr]: ...
 
 
 def prove(model: Symbolic, statement: object, assuming: object, effort: float) -> Verdict[Any]:
@@ -74,6 +69,7 @@ def bounds(model: Symbolic, formula: Number, assuming: object, effort: float) ->
     (formula,) = {x.left for x in claims.comparisons(claims.with_sides(own, claims.exact))}
     start = _some_point(model, assumption, [formula], effort)
     assumption = claims.with_sides(assumption, claims.exact)
+    _check_gaps_within(model, assumption, [formula], effort)
     low, high = (
         supremum(k * formula, assumption, model.symbol_scope, start, effort) for k in (-1, 1)
     )
@@ -102,14 +98,24 @@ def equal(
             return False
         if own != claims.ALWAYS:
             _some_point(model, own, [a, b], effort)
+            _check_gaps_within(model, own, [a, b], effort)
     return True
 
 
 def _simple_point(model: Symbolic, claim: Claim, effort: float) -> Values | None:
     point = solution(claim, model.symbol_scope, effort, simple=True)
-    if point is None and isinstance(model, WithGaps):
+    if point is None:
         check_gaps(claim, model.gaps(), model.symbol_scope, effort)
     return point
+
+
+def _check_gaps_within(
+    model: Symbolic, assumption: Claim, formulas: Iterable[Expr], effort: float
+) -> None:
+    """A model is continuous across a gap, so that matters only if an assumption may isolate it."""
+    if assumption != claims.ALWAYS:
+        claim = every(assumption, *map(has_value, formulas))
+        check_gaps(claim, model.gaps(), model.symbol_scope, effort)
 
 
 def _some_point(

@@ -77,6 +77,9 @@ class JudgementModel(ProbabilityModel[Any, ProbabilityTable]):
         """The formulas that cannot be negative, from which a fit takes its bounds."""
         return self.model.conditions()
 
+    def gaps(self) -> set[Number]:
+        return self.model.gaps()
+
     def at(self, values: Mapping[Expr, Expr]) -> ProbabilityModel[Any, Any]:
         return altered(super().at(values), model=self.model.at(values))
 

@@ -410,6 +410,7 @@ def test_an_entropy_has_a_value_where_a_chance_is_zero():
 def test_no_proof_skips_a_point_where_eigenvalues_meet():
     from aimaq.dynamics import MarkovModel
     from aimaq.hilbert import HilbertSpaceModel, evolution, projectors
+    from aimaq.judgements import NoisyModel
 
     (x, g, t), X, Y = sympy.symbols("x g t"), RandomVariable("X"), RandomVariable("Y")
     model = HilbertSpaceModel([1, 0], {X: projectors(evolution([[x, g], [g, -x]], t).H)})
@@ -417,6 +418,14 @@ def test_no_proof_skips_a_point_where_eigenvalues_meet():
     with pytest.raises(UndecidedError, match="0 / 0"):
         model.prove(x**2 + g**2 > 0, assuming=sympy.Eq(chance, 1))
     assert model.prove(chance <= 1, assuming=sympy.Ne(g, 0))
+    apart_or_level = sympy.Eq(g, 0) & (sympy.Eq(x, 1) | sympy.Eq(x, 0))
+    for ask in (
+        lambda: model.equal(x * chance, 1, assuming=apart_or_level),
+        lambda: model.bounds(x * chance, assuming=apart_or_level),
+        lambda: NoisyModel(model, 0).prove(x**2 + g**2 > 0, assuming=sympy.Eq(chance, 1)),
+    ):
+        with pytest.raises(UndecidedError, match="0 / 0"):
+            ask()
     rates = np.kron(np.eye(2, dtype=int), [[-x, g], [x, -g]])
     process = MarkovModel(X, Y, [1, 0], rates, 1, [1, 0])
     with pytest.raises(UndecidedError, match="0 / 0"):

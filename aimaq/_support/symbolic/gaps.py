@@ -55,6 +55,9 @@ def new_divisors(results: Iterable[Array], written: Iterable[Array]) -> set[Expr
 def check_gaps(claim: Claim, gaps: set[Expr], scope: Scope, effort: float) -> None:
     """Refuse to call a claim impossible if it may hold where one of the `gaps` is 0."""
 
+    if not gaps:
+        return
+
     def if_known(comparison: Sign) -> Claim:
         return ALWAYS if divisors_in(formulas_in(comparison)) else comparison
 

@@ -17,6 +17,7 @@ from aimaq._support.symbolic.algebra import Expr
 from aimaq._support.symbolic.algebraic import Algebraic
 from aimaq._support.symbolic.checking import holds
 from aimaq._support.symbolic.claims import (
+    TYPED_DIGITS,
     Claim,
     Values,
     beyond_rounding,
@@ -57,8 +58,9 @@ def solution(claim: Claim, scope: Scope, effort: float = 1, simple: bool = False
     may_hang_on_rounding = point is None and is_rounded(formulas_in(claim))
     if may_hang_on_rounding and _Hunt(within_rounding(claim), scope, effort).point() is not None:
         raise UndecidedError(
-            "Cannot decide the claim, since it turns on the last digits of rounded floats. Write "
-            "the model's numbers as Fractions, such as Fraction(34, 100)."
+            "Cannot decide the claim, since it turns on the last digits of rounded floats: those "
+            f"with over {TYPED_DIGITS} digits. Write the numbers of the model and of the claim as "
+            "Fractions, such as Fraction(34, 100)."
         )
     return point
 
@@ -199,6 +201,8 @@ class _Hunt:
                 f"Allow more work with effort={10 * self.effort:g}. Or make it smaller: use fewer "
                 "variables, give some symbols values with subs, or assume more."
             )
+            if len(angles) > 1:
+                advice += " For the range of a quantum probability p, ask p.bounds()."
         return UndecidedError(
             f"Cannot decide the claim: neither a proof nor a counterexample was found. {advice}"
         )
