@@ -82,6 +82,22 @@ def test_a_series_knows_the_entries_too():
     assert float(start.subs(values)) == approx(rare.subs(values), abs=1e-5)
 
 
+@pytest.mark.parametrize("around", [0, pi, 1])
+@pytest.mark.parametrize("quantity", [q, three])
+def test_a_series_in_a_phase_is_right_to_its_order(quantity, around):
+    values = {p1: "0.34", p2: "0.16", p3: "0.1", p4: "0.4", three.phases[2]: 2}
+    values = {symbol: sympy.Rational(value) for symbol, value in values.items()}
+    series = quantity.series("theta_1", around, 3)
+    assert series.getO() == sympy.O((first - around) ** 3, (first, around))
+    near = values | {second: sympy.Rational(1, 2), first: around + sympy.Rational(1, 1000)}
+    assert abs((series.removeO() - quantity.expr).xreplace(near).evalf(30)) < 1e-9
+
+
+def test_a_series_at_a_pole():
+    even = QuantumFullJointModel([Fraction(1, 4)] * 4, A, B).prior(b).subs(theta_2=0)
+    assert (even / (1 - cos(first))).series(first, 0, 1).removeO() == 1 / first**2 + Fraction(1, 12)
+
+
 def test_a_root_is_spelt_in_one_way():
     assert q.subs(p1=p3).interference == 2 * p3 * cos(first - second)
     assert law.prior(b).subs(x=y).interference == 2 * y * sqrt(w * (1 - w)) * cos(first - second)

@@ -200,7 +200,11 @@ def test_a_quantity_stays_one_until_nothing_is_left():
 
 def test_names_work_in_what_is_forwarded():
     one, namesake = play.subs(theta_1=0), sympy.Symbol("theta_2")
-    assert one.series("theta_2", 0, 3) == one.series(namesake, 0, 3) == one.expr.series(t2, 0, 3)
+    assert one.series("theta_2", 0, 3) == one.series(namesake, 0, 3) == one.series(t2, 0, 3)
+    X, Y = RandomVariable("X"), RandomVariable("Y")
+    squares = QuantumFullJointModel([sympy.Rational(k * k, 30) for k in (1, 2, 3, 4)], X, Y)
+    exact = squares.prior(Y.eq(True)).subs(theta_1=0)  # in floats, two methods round differently
+    assert exact.series("theta_2", 0, 3) == exact.expr.series(t2, 0, 3)
     assert one.limit("theta_2", 0, dir="-") == approx(play.evaluate([0, 0]))
     assert one.evalf(subs={"theta_2": 1}) == approx(play.evaluate([0, 1]))
     with pytest.raises(AimaqError, match="no symbol"):

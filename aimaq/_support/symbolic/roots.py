@@ -5,6 +5,9 @@ entry p is written as r^2 with r > 0. The squares of a row add up to 1, and mult
 that total until all have one degree gives a polynomial one form, in which its factors show.
 """
 
+from __future__ import annotations
+
+import math
 import random
 from collections.abc import Iterable, Sequence
 from contextlib import suppress
@@ -74,18 +77,52 @@ def simplified(formula: Expr, scope: Scope, **options: Any) -> Expr:
     return min(forms, key=sympy.count_ops)
 
 
-def series(formula: Expr, scope: Scope, x: Expr, *arguments: Any, **options: Any) -> Expr:
-    """sympy's series in `x`, with each coefficient simplified."""
+def series(formula: Expr, scope: Scope, x: Expr, x0: Expr, n: int, side: str) -> Expr:
+    """The series in `x` around `x0`, below the order `n`, with each coefficient simplified."""
     check_size(sympy.count_ops(formula), "This series", ADVICE, MAX_SERIES, "operations")
     roots = _Roots(formula, scope, varying=x)
     own = sympy.Dummy("x", positive=True) if _is_entry(x, scope) else x
-    whole = roots.written(formula).xreplace({x: own}).series(own, *arguments, **options)
+    written = roots.written(formula).xreplace({x: own})
+    if _is_analytic(written, own, x0, roots):
+        terms, rest = _taylor(written, own, x0, n)
+    else:
+        terms, rest = _by_power(written.series(own, x0, n, side), own)
+
+    def short(coefficient: Expr) -> Expr:
+        with suppress(TooLargeError):
+            coefficient = roots.factored(coefficient)
+        return roots.restored(coefficient)
+
+    parts = (short(coefficient) * power for power, coefficient in terms.items())
+    return sympy.Add(*parts, rest).xreplace({own: x})
+
+
+def _is_analytic(formula: Expr, x: Expr, x0: Expr, roots: _Roots) -> bool:
+    """Whether it is a ratio of waves and polynomials in x, whose divisors are not 0 at x0."""
+    functions = {part.func for part in formula.atoms(sympy.Function) if part.has(x)}
+    powers = [part for part in formula.atoms(sympy.Pow) if part.has(x)]
+    is_ratio = functions <= {sympy.cos, sympy.sin} and all(part.exp.is_Integer for part in powers)
+    divisors = (part.base.xreplace({x: x0}) for part in powers if part.exp.is_negative)
+    return bool(is_ratio and x0.is_finite and all(roots.factored(y) != 0 for y in divisors))
+
+
+def _taylor(formula: Expr, x: Expr, x0: Expr, n: int) -> tuple[dict[Expr, Expr], Expr]:
+    """The coefficient of each power, and the rest. sympy's series would multiply them out."""
+    terms = {}
+    for order in range(n):
+        value = formula.xreplace({x: x0}) / math.factorial(order)
+        terms[(x - x0) ** order] = sympy.together(value)
+        formula = formula.diff(x)
+    return terms, sympy.O((x - x0) ** n, (x, x0)) if formula != 0 else formula
+
+
+def _by_power(whole: Expr, x: Expr) -> tuple[dict[Expr, Expr], Expr]:
+    """The same, from a series of sympy's, which also knows roots, logarithms and poles."""
     terms: dict[Expr, Expr] = {}
     for term in sympy.Add.make_args(whole.removeO()):
-        coefficient, power = term.as_independent(own, as_Add=False)
+        coefficient, power = term.as_independent(x, as_Add=False)
         terms[power] = terms.get(power, sympy.S.Zero) + coefficient
-    parts = (roots.restored(roots.factored(value)) * power for power, value in terms.items())
-    return (sympy.Add(*parts) + (whole.getO() or 0)).xreplace({own: x})
+    return terms, whole.getO() or sympy.S.Zero
 
 
 class _Roots:
