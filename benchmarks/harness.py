@@ -66,9 +66,9 @@ def heading():
 def duration(seconds):
     return (
         f"{seconds:.2f} s"
-        if seconds >= 1
+        if seconds >= 0.9995
         else f"{seconds * 1e3:.3g} ms"
-        if seconds >= 1e-3
+        if seconds >= 0.9995e-3
         else f"{seconds * 1e6:.3g} µs"
     )
 

@@ -1,9 +1,10 @@
 # ruff: noqa: E501
 """Every public call, on three sizes of input: python benchmarks/sweep.py [PART...] [options]
 
-Parts: joint, dice, network, samplers, files, plots, diagram, belief, quantum, local, hilbert,
-fitting, result, chain, judgements. Options: --floats, --fractions, --symbols; --limit=SECONDS for each call (2);
---only=TEXT for the calls that contain it; --profile shows where their largest case spends its time.
+Parts: joint, proofs, dice, network, samplers, files, plots, diagram, belief, quantum, formulas,
+local, hilbert, dynamics, fitting, result, likelihood, chain, hidden, sequences, judgements.
+Options: --floats, --fractions, --symbols; --limit=SECONDS for each call (2); --only=TEXT for the
+calls that contain it; --profile shows where their largest case spends its time.
 
 A call is `refused` if it raises an AimaqError, as those that need numbers do on symbols.
 Times are processor time, on objects that have answered nothing. A ratio is the peer's time over
@@ -70,6 +71,18 @@ PARTS = {
         (a & c).entails(c | z), (~(a & c)).equivalent(~a | ~c)
         model.prior(C.map(lambda v: v % 7).eq(0) & C.where(lambda v: v < 99) & C.isin([0, 1]))
         sample(model, 10_000) ;; pmf().random(10_000)
+    """),
+    "proofs": (inputs.proofs, (4, 16, 160), ALL, """
+        model.prove(P(a & z) <= P(a))
+        model.prove(P(a | z) <= P(a))
+        model.prove(P(a, given=z) > P(a), assuming=P(z, given=a) > P(z))
+        model.prove(P(a, given=z) > P(a), assuming=P(a) > 0.1)
+        model.example(P(a) > 0.1, P(a, given=z) < 0.9)
+        model.bounds(P(a & z), assuming=P(a) >= 0.1)
+        model.bounds(P(a, given=z), assuming=P(a) >= 0.1)
+        model.bounds(P(a & z) - P(a) * P(z))
+        model.equal(P(a, given=z), P(a), assuming=P(a) >= 0.1)
+        model.equal(model.entropy([A, Z]), model.entropy(A) + model.entropy(Z, given=A))
     """),
     "dice": (inputs.dice, (3, 10, 100), ALL, """
         ^2 net.prior_distribution(sum(V)) ;; die.times(n).pmf_dict()
@@ -190,6 +203,23 @@ PARTS = {
         ^2 str(derive_union(n)), str(derive_total_probability(n))
         plots.sweep(p), plots.phase_map(p), plots.phasors(p, angles), plots.bounds([p, q])
     """),
+    "formulas": (inputs.quantum, (2, 4, 40), ALL, """
+        ^2 (p - p.classical).factor()
+        ^2 p.simplify()
+        ^2 p.series(p.phases[0], 0, 3)
+        p.average()
+        (p - q).average()
+        ^2 p.average(p.phases[0])
+        ^2 p.subs({p.phases[0] - p.phases[1]: theta})
+        model.with_angles({(B,): [theta] + [0] * (n - 1)}).posterior(a, z)
+        model.posterior_distribution(A, z).damped(0.5).evaluate(angles)
+        model.prior_distribution(Z, coherent=True).evaluate([*angles] * 4)
+        ^2 model.prove(p >= 0)
+        ^2 model.prove(p <= p.classical)
+        ^2 model.equal(p + model.posterior(~a, z), 1)
+        plots.sweep(p.damped(theta), theta, angles)
+        plots.explore(p)
+    """),
     "local": (inputs.local, (4, 10, 100), FLOATS, """
         net.posterior(a, z).evaluate(angles)
         repr(net.posterior(a, z))
@@ -201,15 +231,27 @@ PARTS = {
         qid.angles_favouring(d)
         plots.action_map(qid, D)
     """),
-    "hilbert": (inputs.hilbert, (4, 16, 160), FLOATS, """
+    "hilbert": (inputs.hilbert, (2, 8, 80), ALL, """
         ^3 HilbertSpaceModel(state, parts)
+        ^3 HilbertSpaceModel(mixed, parts)
         ^2 model.prior(a, b), model.prior_distribution(A, B, A.again())
         ^3 model.compatible(A, B), model.collapse(a), model.is_valid()
+        ^3 model.expectation(A * B, observed=[A, B])
         ^2 repr(model)
+        ^3 HilbertSpaceModel(mixed, parts).prior_distribution(A, B)
+        ^3 HilbertSpaceModel(mixed, parts | {A: effects(unsharp)}).prior_distribution(A, B)
+        ^3 HilbertSpaceModel(mixed, parts | {A: instrument(kraus)}).prior_distribution(A, B)
+        ^3 evolution(H, 2).matrix
+        ^3 evolution(H, t).matrix
+        ^3 HilbertSpaceModel(state, {A: projectors(evolution(H, t).H, halves)}).subs(t=2).prior(a)
+        ^3 model.equal(model.prior(a) + model.prior(~a), 1)
+    """),
+    "dynamics": (inputs.dynamics, (4, 16, 160), FLOATS, """
         ^3 MarkovModel(A, Act, [0.3, 0.7], K).prior_distribution(Act)
         ^3 markov.trajectory(numpy.linspace(0, 2, 100))
         ^3 plots.trajectory(markov)
         ^3 MarkovProcess(K).transition(2)
+        ^3 MarkovProcess(K).to_chain(CPT.uniform(RandomVariable("X", range(n))), 2)
         QuantumDynamicalModel(A, B, [0.5, 0.5], (0.5, 0.5), 2).prior(b)
         EvidentialMarkovModel(A, B, [0.8, 0.2], 0.4, 0.2, True).prior(b)
     """),
@@ -241,16 +283,45 @@ PARTS = {
         result.score(tables), ObservedTable.simulate(result.model, A, B, n=1000)
         plots.observed_against_predicted(result), plots.comparison(compare({"joint": JointFamily(A, B)}, tables))
     """),
+    "likelihood": (inputs.result, (4, 8, 80), FLOATS, """
+        result.log_likelihood_function()
+        ^2 result.log_likelihood_function()(numpy.full((1000, n - 1), 0.3))
+        ^2 [f(f.from_unit_cube([0.3] * (n - 1))) for f in [result.log_likelihood_function()] * 100]
+    """),
     "chain": (inputs.chain, (3, 10, 100), ALL, """
         ^3 chain.after(50)
-        chain.after(x)
+        ^3 chain.after(5, given=X)
+        chain.after(steps)
         ^3 chain.stationary()
+        ^3 chain.limit()
         ^3 chain.reaches(X.eq(1)), chain.steps_to(X.eq(1))
+        ^3 chain.steps_to(X.eq(1), given=X)
+        ^3 str(chain.waiting_time(X.eq(1)))
+        ^3 chain.waiting_time(X.eq(1))[20]
+        ^3 chain.return_time()
+        ^2 chain.classes
+        ^3 chain.is_reversible
+        ^3 ruin.reaches(X.eq(0), given=X)
+        ^3 ruin.visits(given=X)
+        ^3 ruin.limit()
+        ruin.after(steps)
+    """),
+    "hidden": (inputs.hidden, (10, 100, 1000), ALL, """
         ^2 hmm.filter(seen)
         ^2 hmm.smooth(seen)
         ^2 hmm.most_likely(seen), hmm.log_likelihood(seen)
+        ^2 several.filter(reports).marginal(H)
+        ^2 several.smooth(frame)
+        hmm.total_log_likelihood([seen[k : k + 10] for k in range(0, n, 10)])
         particle_filtering(hmm, seen)
-        hmm.unroll(10 * n)
+        hmm.unroll(n)
+    """),
+    "sequences": (inputs.hidden, (100, 1000, 10_000), ALL[:2], """
+        sample(hmm, n), sample(hmm.chain, n)
+        learn_chain(E, seen)
+        learn_hmm(H, E, seen, start=hmm, steps=1)
+        learn_hmm(H, E, seen, start=hmm)
+        learn_hmm(H, E, seen)
     """),
     "judgements": (inputs.judgements, (1, 4, 40), FLOATS, """
         str(fit(noisy, said))

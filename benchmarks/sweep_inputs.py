@@ -1,6 +1,7 @@
 # ruff: noqa: C408
 """Seeded inputs for sweep.py. Each function gives the names that its part's calls may use."""
 
+import math
 import tempfile
 from fractions import Fraction
 from functools import cache
@@ -34,6 +35,7 @@ from aimaq.hilbert import HilbertSpaceModel, projectors
 from aimaq.judgements import NoisyModel
 
 x = sympy.Symbol("x", positive=True)
+t, theta, steps = sympy.symbols("t theta steps")
 FOLDER = tempfile.TemporaryDirectory()
 
 
@@ -43,8 +45,12 @@ def row(rng, n, kind):
     total = sum(counts)
     values = [c / total if kind == "floats" else Fraction(c, total) for c in counts]
     if kind == "symbols":
-        values[:2] = (values[0] + values[1]) * x, (values[0] + values[1]) * (1 - x)
+        values[:2] = shared_out(*values[:2])
     return values
+
+
+def shared_out(first, second):
+    return (first + second) * x, (first + second) * (1 - x)
 
 
 def named(variables):
@@ -61,6 +67,17 @@ def joint(n, kind):
     table = model.joint_distribution(*V)
     pmf = cache(lambda: lea.pmf(dict(zip(np.ndindex(table.values.shape), values, strict=True))))
     return dict(named(V), n=n, values=values, model=model, table=table, pmf=pmf)
+
+
+def proofs(n, kind):
+    """A joint table of n worlds. With symbols it is generic, and otherwise x shares out two."""
+    V = [RandomVariable("A"), RandomVariable("H", range(n // 4)), RandomVariable("Z")]
+    values = row(np.random.default_rng(n), n, kind)
+    values[:2] = shared_out(*values[:2])
+    model = FullJointDistributionModel(values, *V)
+    if kind == "symbols":
+        model = FullJointDistributionModel.generic(*V)
+    return dict(named(V), model=model, P=model.prior)
 
 
 def dice(n, kind):
@@ -165,7 +182,8 @@ def quantum(n, kind):
     names = named(V)
     p, q = (model.posterior(names["a"], e) for e in (names["z"], ~names["z"]))
     two = QuantumFullJointModel(row(rng, 4, kind), V[0], V[2]).prior(names["z"])
-    return dict(names, n=n, model=model, p=p, q=q, two=two, angles=rng.uniform(0, 6, n))
+    angles = rng.uniform(0, 6, n)
+    return dict(names, n=n, model=model, p=p, q=q, two=two, angles=angles, theta=theta)
 
 
 def local(n, kind):
@@ -179,16 +197,35 @@ def local(n, kind):
 
 
 def hilbert(n, kind):
-    """Two questions in n dimensions, and a Markov model of n states."""
-    rng, V = np.random.default_rng(n), [RandomVariable("A"), RandomVariable("B")]
-    bases = [np.linalg.qr(rng.normal(size=(n, n)))[0] for _ in V]
-    parts = {v: projectors(basis, [n // 2] * 2) for v, basis in zip(V, bases, strict=True)}
-    state, K = np.ones(n) / n**0.5, rng.random((n, n))
+    """Two questions in n dimensions. With symbols, x is in the state and in the energies."""
+    rng, V = np.random.default_rng(n), [RandomVariable(name, [1, -1]) for name in "AB"]
+    one = 1.0 if kind == "floats" else Fraction(1)
+    identity, halves = np.eye(n, dtype=int) * one, [n // 2] * 2
+
+    def mirror():  # a reflection is orthogonal, and needs no roots
+        normal = rng.integers(1, 10, n)
+        return identity - 2 * one * np.outer(normal, normal) / int(normal @ normal)
+
+    parts = {v: projectors(mirror(), halves) for v in V}
+    state, basis = mirror()[0], mirror()
+    if kind == "symbols":
+        state = basis[0] * sympy.cos(x) + basis[1] * sympy.sin(x)
+    mixed = basis @ np.diag(row(rng, n, kind)) @ basis.T
+    yes = np.diag(rng.integers(1, 10, n)) * one / 10
+    kraus = [[mirror() * 3 / 5], [mirror() * 4 / 5]]
+    H = np.eye(n, k=1, dtype=int) + np.eye(n, k=-1, dtype=int)
+    H = H + np.diag(range(n)) * (x if kind == "symbols" else one / 2)
+    matrices = dict(state=state, mixed=mixed, unsharp=[yes, identity - yes], kraus=kraus, H=H)
+    model = HilbertSpaceModel(state, parts)
+    return dict(named(V), halves=halves, parts=parts, model=model, t=t, **matrices)
+
+
+def dynamics(n, kind):
+    """A Markov model of n states."""
+    V, K = [RandomVariable("A"), RandomVariable("B")], np.random.default_rng(n).random((n, n))
     K -= np.diag(K.sum(axis=0))
     Act = RandomVariable("Act", range(n // 2))
-    markov = MarkovModel(V[0], Act, [0.3, 0.7], K)
-    model = HilbertSpaceModel(state, parts)
-    return dict(named(V), n=n, state=state, parts=parts, model=model, K=K, Act=Act, markov=markov)
+    return dict(named(V), n=n, K=K, Act=Act, markov=MarkovModel(V[0], Act, [0.3, 0.7], K))
 
 
 def fitting(n, kind):
@@ -208,19 +245,38 @@ def result(n, kind):
     V = [RandomVariable("A"), RandomVariable("B", range(n // 2))]
     rng = np.random.default_rng(n)
     tables = [ObservedTable(rng.integers(20, 60, n), *vs) for vs in (V, V[::-1])]
-    return dict(named(V), tables=tables, result=fit(JointFamily(*V), tables))
+    return dict(named(V), n=n, tables=tables, result=fit(JointFamily(*V), tables))
 
 
 def chain(n, kind):
-    """A chain of n states, and a hidden one of three states that is seen for 10 n steps."""
+    """A chain of n states that all lead to each other, and the gambler's ruin on as many."""
     rng, X = np.random.default_rng(n), RandomVariable("X", range(n))
     plain = "fractions" if kind == "symbols" else kind
     rows = [row(rng, n, plain if k else kind) for k in range(n)]
-    H, E = RandomVariable("H", range(3)), RandomVariable("E", range(4))
-    hidden = MarkovChain(CPT(H, row(rng, 3, plain)), [row(rng, 3, kind) for _ in range(3)])
-    hmm = HiddenMarkovModel(hidden, CPT(E, [row(rng, 4, plain) for _ in range(3)], H))
-    seen = rng.integers(4, size=10 * n).tolist()
-    return dict(n=n, X=X, chain=MarkovChain(CPT(X, {0: 1}), rows), hmm=hmm, seen=seen, x=x)
+    win = {"floats": 0.4, "fractions": Fraction(2, 5), "symbols": x}[kind]
+    bets = [{k: 1} if k in (0, n - 1) else {k + 1: win, k - 1: 1 - win} for k in range(n)]
+    ruin = MarkovChain(CPT(X, {n // 2: 1}), bets.__getitem__)
+    return dict(n=n, X=X, chain=MarkovChain(CPT(X, {0: 1}), rows), ruin=ruin, steps=steps)
+
+
+def hidden(n, kind):
+    """A chain of three states that is seen for n steps, and one with two variables and sensors."""
+    rng, plain = np.random.default_rng(n), "fractions" if kind == "symbols" else kind
+    H, G, E, F = (
+        RandomVariable(name, range(k)) for name, k in zip("HGEF", (3, 2, 4, 2), strict=True)
+    )
+
+    def table(variable, *parents, kind=plain):
+        rows = range(math.prod(parent.size for parent in parents))
+        return CPT(variable, [p for _ in rows for p in row(rng, variable.size, kind)], *parents)
+
+    start, move, sensor = table(H), table(H, H.previous, kind=kind), table(E, H)
+    hmm = HiddenMarkovModel(MarkovChain([start], [move]), sensor)
+    both = MarkovChain([start, table(G)], [move, table(G, G.previous, H)])
+    several = HiddenMarkovModel(both, [sensor, table(F, G)])
+    frame = pandas.DataFrame({v.name: rng.integers(v.size, size=n) for v in (E, F)})
+    data = dict(seen=frame["E"].tolist(), frame=frame, reports=frame.to_dict("records"))
+    return dict(n=n, H=H, E=E, hmm=hmm, several=several, **data)
 
 
 def judgements(n, kind):
