@@ -95,7 +95,7 @@ PARTS = {
         ^2 net.variance(sum(V)) ;; die.times(n).var()
         net.prior(DisjunctiveProposition(*(v.eq(6) for v in V)))
         net.prior(EquivalentProposition("Same", *V))
-        ^2 net.prior(sum(v > 4 for v in V) >= 2) ;; die.map(lambda v: int(v > 4)).times(n).p_sum(range(2, n + 1))
+        ^2 net.prior(sum(v > 4 for v in V) >= 2) ;; lea.P(die.map(lambda v: int(v > 4)).times(n) >= 2)
         ^2 sample(net, 1000, given=sum(V).eq(3 * n))
         ^2 CPT.draws("Hand", {"r": n, "w": n, "b": n}, n)
         CPT.noisy_or(RandomVariable("E"), {RandomVariable(f"C{i}"): 0.5 for i in range(n.bit_length())})
@@ -256,7 +256,7 @@ PARTS = {
         EvidentialMarkovModel(A, B, [0.8, 0.2], 0.4, 0.2, True).prior(b)
     """),
     "fitting": (inputs.fitting, (3, 4, 40), FLOATS, """
-        ObservedTable.from_frame(df, A, B) ;; df.value_counts(["Q0", "Q1"])
+        ObservedTable.from_frame(df, A, B, count=False) ;; df.value_counts(["Q0", "Q1"])
         tables_from_frame(df, A, given=B, by="person")
         marginal_selectivity(tables)
         contextuality(tables)

@@ -119,7 +119,7 @@ def network(n, kind):
         return pyagrum.LazyPropagation(cut)
 
     def sampled(sampler):
-        engine = sampler(bn, seed=0)
+        engine = sampler(bn)
         engine.setEvidence({V[-1].name: 0})
         engine.setMaxIter(10_000), engine.setEpsilon(1e-300), engine.setMinEpsilonRate(1e-300)
         engine.makeInference()
