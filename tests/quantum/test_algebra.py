@@ -177,7 +177,8 @@ def test_an_average_says_what_it_needs():
 
 def test_an_average_that_may_be_infinite_is_refused():
     even = QuantumFullJointModel([0.25, 0.1, 0.25, 0.4], A, B).prior(b)  # 0 at opposite phases
-    for pole in (1 / even, even**-1, np.exp(-np.log(even)), play / (1 + cos(first - second))):
+    hidden = np.exp(-np.log(even)), np.log(np.exp(1 / even)), 1 / np.log(1 + even)
+    for pole in (1 / even, even**-1, *hidden, play / (1 + cos(first - second))):
         with pytest.raises(UndecidedError, match="finite"):
             pole.average()
     with pytest.raises(AimaqError, match="negative"):
@@ -185,7 +186,9 @@ def test_an_average_that_may_be_infinite_is_refused():
 
     turn = (np.arange(20_000) + 0.5) * 2 * np.pi / 20_000
     line = np.column_stack([turn, 0 * turn])
-    for finite in (np.log(even) / 2, even * np.log(even), 1 / play, play**2 * cos(first - second)):
+    logs = np.log(even) / 2, even * np.log(even), np.log((1 - even) / even)
+    weight = even**0.6 / (even**0.6 + (1 - 1.9 * even) ** 0.6)
+    for finite in (*logs, weight, 1 / play, play**2 * cos(first - second)):
         mean = finite.average()
         assert mean == approx(finite.evaluate(line).mean(), abs=4 * mean.standard_error + 1e-4)
 

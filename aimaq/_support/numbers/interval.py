@@ -53,7 +53,7 @@ class Interval:
 
     @property
     def is_finite(self) -> bool:
-        return bool(np.isfinite([self.low, self.high]).all())
+        return bool(np.isfinite(self.low).all() and np.isfinite(self.high).all())
 
     def _both(self, function: Callable[[Any], Any]) -> Interval:
         return Interval(function(self.low), function(self.high))

@@ -13,7 +13,8 @@ from aimaq._support.numbers import Array, Number
 from aimaq._support.numbers.dual import Dual, Operand
 from aimaq._support.numbers.interval import Interval
 from aimaq.quantum.numerics.function import Dependence, Function
-from aimaq.quantum.numerics.program import calculate, parts_of, run
+from aimaq.quantum.numerics.growth import Growth, Speed, grown, in_pieces
+from aimaq.quantum.numerics.program import parts_of, run
 
 
 class FunctionOfFunctions(Function):
@@ -24,10 +25,10 @@ class FunctionOfFunctions(Function):
         self._parts = parts_of(program, Function)  # type: ignore[type-abstract]
         self.n_phases = n_variables
 
-    def _run(self, read: Callable[[Function], Any], apply: Callable[..., Any] = calculate) -> Any:
+    def _run(self, read: Callable[[Function], Any]) -> Any:
         with np.errstate(all="ignore"):
             values = {id(part): read(part) for part in self._parts}
-            return run(self._program, lambda item: values.get(id(item), item), apply)
+            return run(self._program, lambda item: values.get(id(item), item))
 
     def of(self, points: Operand) -> Operand:
         return points.sum(-1) * 0 + self._run(lambda part: part.of(points))
@@ -49,19 +50,13 @@ class FunctionOfFunctions(Function):
 
     @property
     def has_mean(self) -> bool:
-        """Only a pole can make it infinite. A logarithm grows too slowly, and so do its powers."""
-        poles = []
-
-        def watched(sign: str, *operands: Any) -> Any:
-            result, last = calculate(sign, *operands), Interval.of(operands[-1])
-            if sign == "/":
-                poles.append(1 / last)
-            elif sign == "exp" or (sign == "**" and not (last.low >= 0 and last.is_finite)):
-                poles.append(Interval.of(result))
-            return result
-
-        self._run(lambda part: part.loose_range(), watched)
-        return all(part.has_mean for part in self._parts) and all(x.is_finite for x in poles)
+        if not all(part.has_mean for part in self._parts):
+            return False
+        ranges = in_pieces([part.loose_range() for part in self._parts])
+        own = {id(part): pieces for part, pieces in zip(self._parts, ranges, strict=True)}
+        with np.errstate(all="ignore"):
+            whole = run(self._program, lambda x: Growth(own.get(id(x), x)), grown)
+        return bool(whole.speed <= Speed.LOGARITHM)
 
     @property
     def cost(self) -> int:
