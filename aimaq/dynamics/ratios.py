@@ -18,7 +18,7 @@ from aimaq._support.errors import UndecidedError, check_size
 from aimaq._support.numbers import Array, Expr
 from aimaq._support.numbers.fractions import with_fractions
 from aimaq._support.symbolic.claims import compared
-from aimaq._support.symbolic.prover import solution
+from aimaq._support.symbolic.prover import CHECK_EFFORT, solution
 from aimaq._support.symbolic.scope import Scope
 from aimaq.dynamics.reduction import reduced
 
@@ -27,7 +27,6 @@ Polynomial: TypeAlias = Any
 MAX_TERMS = 2**12  # of the determinant
 FEW_UNKNOWNS, FEW_TERMS = 4, 32  # with more of both, the search for common factors takes minutes
 MAX_MINORS = 2**16
-PROOF_EFFORT = 0.05
 ADVICE = "Give some symbols values with subs."
 
 
@@ -193,5 +192,5 @@ def _can_vanish(formula: Expr, scope: Scope) -> bool:
     if polynomial.is_univariate and not polynomial.count_roots():
         return False
     with suppress(UndecidedError):
-        return solution(compared(formula, "=="), scope, PROOF_EFFORT) is not None
+        return solution(compared(formula, "=="), scope, CHECK_EFFORT) is not None
     return True

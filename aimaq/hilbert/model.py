@@ -185,7 +185,7 @@ class HilbertSpaceModel(ProbabilityModel, Value):
         return operators.of_one_kind([array.ravel() for array in arrays])[0][:1]
 
     def _shortened(self, branches: Branches, is_early: bool) -> Branches:
-        rows = numbers.each(lambda x: numbers.chopped(x, self._noise), branches.rows)
+        rows = operators.without_noise(branches.rows, self._noise, self.conditions())
         return branches._replace(rows=numbers.tidied(rows) if is_early else rows)
 
     def _without_noise(self, branches: Branches, before: Branches, scale: bool) -> Branches:

@@ -1,6 +1,7 @@
 """Vectors and matrices, of complex floats or of sympy expressions whose symbols are real."""
 
 from collections.abc import Sequence
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -80,6 +81,14 @@ def real_parts(values: Operand) -> Any:
     from aimaq._support.symbolic.complexes import as_real
 
     return numbers.each(as_real, values)
+
+
+def without_noise(formulas: Array, noise: float, conditions: Sequence[Expr]) -> Array:
+    """Without what rounding has left. A tiny factor is not enough: the rest may be huge."""
+    from aimaq._support.symbolic.complexes import stays_below
+
+    is_small = partial(stays_below, noise, conditions)
+    return numbers.each(lambda x: numbers.chopped(x, noise, is_small), formulas)
 
 
 def defect(difference: Array, conditions: Sequence[Expr] = ()) -> float | Expr:

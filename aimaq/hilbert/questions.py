@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Mapping, Sequence
-from functools import cached_property, partial
+from functools import cached_property
 from typing import Any, Literal, TypeAlias
 
 import numpy as np
@@ -93,12 +93,11 @@ class Question(Value):
             return self.own_kraus
         turn, own = operators.of_one_kind([self.basis.matrix, self.own_kraus])
         turned = np.asarray(turn @ own @ adjoint(turn))
+        if turn.dtype != object:
+            return turned
         # With floats, formulas are multiplied out now, while they are short.
-        return (
-            numbers.each(partial(numbers.chopped, noise=NOISE), turned)
-            if turn.dtype == object
-            else turned
-        )
+        conditions = [*operators.radicands(*self.arrays()), *self.conditions]
+        return operators.without_noise(turned, NOISE, conditions)
 
     def arrays(self) -> list[Array]:
         return [self.written, *(self.basis.arrays() if self.basis else ())]
@@ -251,12 +250,17 @@ _CHECKS = {
 
 def _root(effect: Array) -> Array:
     """The square root that has no negative eigenvalue."""
+    rounding = 4 * len(effect) * EPSILON  # counts as 0, since its root would be far larger
     if effect.dtype == object:
         import sympy
 
         from aimaq._support.symbolic.spectra import function_of
 
-        if (root := function_of(effect, sympy.sqrt)) is not None:
+        def root_of(value: Expr) -> Expr:
+            has_floats = any(map(numbers.is_rounded, effect.flat))
+            return 0 if has_floats and value.is_number and value < rounding else sympy.sqrt(value)
+
+        if (root := function_of(effect, root_of)) is not None:
             return root
         if operators.has_symbols(effect):
             raise TooLargeError(
@@ -264,7 +268,7 @@ def _root(effect: Array) -> Array:
                 "own axes, as effects(diagonal matrices, basis=...), or give an instrument."
             )
     values, vectors = np.linalg.eigh(effect.astype(complex))
-    values[values < 4 * len(values) * EPSILON] = 0  # the root of rounding would be far larger
+    values[values < rounding] = 0
     return np.asarray((vectors * np.sqrt(values)) @ adjoint(vectors))
 
 

@@ -93,3 +93,29 @@ def test_three_coupled_levels_have_a_formula():
     amplitude = expm(-2j * np.array(hamiltonian.subs(at), float))[2, 0]
     assert float(formula.subs(at)) == approx(abs(amplitude) ** 2)
     assert sympy.count_ops(formula) < 300
+
+
+@pytest.mark.parametrize(
+    ("energy", "coupling", "time", "value"),
+    [
+        (x, np.pi, 0.5, 0.3),
+        (x, 3**0.5, 0.1, 0.3),
+        (x, 1e-13, 0.7e13, 2e-13),
+        (1e-13 * x, 1, 0.5, 2e13),
+        (1 / x, 1, t, 0.3),
+        (x / sympy.sqrt(x**2 + 1), 1, t, 0.3),
+    ],
+)
+def test_a_formula_agrees_with_the_numbers_in_any_units(energy, coupling, time, value):
+    hamiltonian, at = sympy.Matrix([[energy, coupling], [coupling, 0]]), {x: value, t: 2}
+    model = HilbertSpaceModel([1, 0], {A: projectors(evolution(hamiltonian, time).H)})
+    turn = expm(-1j * np.array((hamiltonian * time).subs(at), float))
+    assert complex(model.prior(A.eq(True)).subs(at)) == approx(abs(turn[0, 0]) ** 2)
+
+
+def test_a_rounded_effect_of_rank_one_with_a_phase():
+    link = 2**0.5 / 3 * sympy.exp(sympy.I * t)
+    yes = sympy.Matrix([[1 / 3, link], [link.subs(t, -t), 2 / 3]])
+    model = HilbertSpaceModel([0.6, 0.8], {A: effects([yes, sympy.eye(2) - yes])})
+    expected = 0.36 / 3 + 0.64 * 2 / 3 + 2 * 0.48 * 2**0.5 / 3 * np.cos(0.9)
+    assert complex(model.prior(A.eq(True)).subs(t, 0.9)) == approx(expected)

@@ -227,16 +227,23 @@ def merged(value: Number) -> Number:
     return gathered(value)
 
 
-def chopped(value: Number, noise: float) -> Number:
-    """A formula without the terms that only rounding has left in it."""
+def chopped(
+    value: Number, noise: float, is_small: Callable[[Expr], bool] = lambda term: True
+) -> Number:
+    """A formula with floats, multiplied out and without the terms that only rounding has left.
+
+    Those have a float factor below the `noise`, and pass the test `is_small`.
+    """
     if not (is_symbolic(value) and is_rounded(value)):
         return value
     import sympy
 
-    value = sympy.expand(value, power_exp=False)
-    return (
-        value.xreplace({x: 0 for x in value.atoms(sympy.Float) if abs(x) <= noise}) + sympy.S.Zero
-    )
+    def is_noise(term: Expr) -> bool:
+        factor = term.as_coeff_Mul()[0]
+        return bool(factor.is_Float and abs(factor) <= noise and is_small(term))
+
+    terms = sympy.Add.make_args(sympy.expand(value, power_exp=False))
+    return sympy.Add(*(term for term in terms if not is_noise(term)))
 
 
 def tidied(values: Array) -> Array:

@@ -4,11 +4,12 @@ from collections.abc import Sequence
 
 import sympy
 
-from aimaq._support.errors import TooLargeError
+from aimaq._support.errors import TooLargeError, UndecidedError
 from aimaq._support.numbers import chopped, tidy
 from aimaq._support.symbolic.algebra import Expr
-from aimaq._support.symbolic.claims import is_rounded
+from aimaq._support.symbolic.claims import compared, is_rounded, some
 from aimaq._support.symbolic.identity import identical
+from aimaq._support.symbolic.prover import CHECK_EFFORT, solution
 from aimaq._support.symbolic.scope import Scope
 from aimaq._support.symbolic.trigonometry import factored_waves
 from aimaq._support.tolerances import ROUNDING_THRESHOLD
@@ -101,3 +102,29 @@ def vanishes(formula: Expr, conditions: Sequence[Expr] = ()) -> bool:
     scope = Scope(nonnegative=conditions)
     # Beside 1, the rounding of floats is told from a true difference.
     return all(identical(1 + part, sympy.S.One, scope) for part in _parts(formula, {}))
+
+
+def stays_below(limit: float, conditions: Sequence[Expr], term: Expr) -> bool:
+    """Whether its size is proved to, wherever none of the `conditions` is negative."""
+    number, rest = term.as_coeff_Mul()
+    others = sympy.Mul(*(x for x in sympy.Mul.make_args(rest) if not _is_within_one(x)))
+    room = sympy.Integer(10) ** int(sympy.floor(sympy.log(limit / abs(number), 10)))
+    return not others.has(sympy.I) and _is_within(room, others, tuple(conditions))
+
+
+def _is_within_one(factor: Expr) -> bool:
+    """Whether it is i, a phase factor, or a power of a wave."""
+    base, power = factor.as_base_exp()
+    if base is sympy.E:
+        return not sympy.expand_mul(power / sympy.I).has(sympy.I)
+    is_wave = base.func in (sympy.cos, sympy.sin) and not base.has(sympy.I)
+    return bool(factor is sympy.I or (is_wave and power.is_positive))
+
+
+@sympy.cacheit  # type: ignore[untyped-decorator]  # many terms differ only in their waves
+def _is_within(limit: Expr, formula: Expr, conditions: tuple[Expr, ...]) -> bool:
+    beyond = some(compared(formula, ">", limit), compared(formula, "<", -limit))
+    try:
+        return solution(beyond, Scope(nonnegative=conditions), CHECK_EFFORT) is None
+    except UndecidedError:
+        return False

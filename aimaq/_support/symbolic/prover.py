@@ -34,6 +34,7 @@ from aimaq._support.symbolic.solver import GaveUp, Solver, Stuck
 from aimaq._support.symbolic.wishes import ask, pins, simpler_solutions
 
 STEPS = 20_000_000  # of the solver, at effort=1. They take about ten seconds
+CHECK_EFFORT = 0.05  # for a proof that nobody asked for
 FIRST_TURN = 40_000  # steps
 GROWTH = 3  # from one round of turns to the next
 STEPS_OF_A_PRODUCT = 3  # what multiplying two terms in Python is charged

@@ -1,4 +1,4 @@
-"""The eigenvalues of small Hermitian matrices of formulas."""
+"""The eigenvalues of small matrices of formulas."""
 
 from collections.abc import Callable, Sequence
 from contextlib import suppress
@@ -12,12 +12,11 @@ from aimaq._support.numbers import Array, each, tidy
 from aimaq._support.symbolic.algebra import Expr
 from aimaq._support.symbolic.claims import compared, every, exact
 from aimaq._support.symbolic.complexes import as_real
-from aimaq._support.symbolic.prover import solution
+from aimaq._support.symbolic.prover import CHECK_EFFORT, solution
 from aimaq._support.symbolic.scope import Scope
 from aimaq._support.tolerances import ROUNDING_THRESHOLD
 
 MAX_BLOCK = 4  # rows that are linked by entries off the diagonal
-CHECK_EFFORT = 0.05
 
 
 def _blocks(matrix: Array) -> list[list[int]]:
@@ -25,13 +24,19 @@ def _blocks(matrix: Array) -> list[list[int]]:
     return list(sympy.SparseMatrix(matrix).connected_components())
 
 
-def _characteristic(block: Array) -> list[Expr]:
+def characteristic(matrix: Array) -> list[Expr]:
     """The coefficients of its characteristic polynomial, the highest first."""
     # Each root, wave and symbol in it counts as an unknown, so that the rest is quick arithmetic.
-    ring, entries = sympy.sring(list(block.flat), field=True)
-    rows = np.fromiter(entries, object).reshape(block.shape).tolist()
-    coefficients = DomainMatrix(rows, block.shape, ring.to_domain()).charpoly()
-    return [as_real(x.as_expr()) for x in coefficients]
+    ring, entries = sympy.sring(list(matrix.flat), field=True)
+    rows = np.fromiter(entries, object).reshape(matrix.shape).tolist()
+    return [x.as_expr() for x in DomainMatrix(rows, matrix.shape, ring.to_domain()).charpoly()]
+
+
+def factors_of(polynomial: Expr) -> list[Expr]:
+    """Those of a `Poly`, each once. Unlike its own method, this takes any coefficients."""
+    whole = sympy.together(polynomial.as_expr()).as_numer_denom()[0]
+    factors = (factor for factor, _ in sympy.factor_list(whole)[1])
+    return [sympy.Poly(x, polynomial.gen) for x in factors if x.has(polynomial.gen)]
 
 
 def positivity(matrix: Array, given: Sequence[Expr]) -> list[Expr] | None:
@@ -45,7 +50,7 @@ def positivity(matrix: Array, given: Sequence[Expr]) -> list[Expr] | None:
         check_size(
             len(rows), "Checking this matrix of symbols", advice, 2 * MAX_BLOCK, "linked rows"
         )
-        coefficients = _characteristic(matrix[np.ix_(rows, rows)])
+        coefficients = map(as_real, characteristic(matrix[np.ix_(rows, rows)]))
         conditions += [(-1) ** k * x for k, x in enumerate(coefficients)][2:]
     conditions = [x for x in conditions if x.free_symbols or x < -ROUNDING_THRESHOLD]
     with suppress(UndecidedError):
@@ -80,9 +85,8 @@ def _eigenvalues(block: Array) -> list[Expr] | None:
     """The distinct ones."""
     if len(block) == 1:
         return [as_real(block.item())]
-    polynomial = sympy.Poly(_characteristic(block), sympy.Dummy("E"))
-    factors = [factor for factor, _ in sympy.factor_list(polynomial.as_expr())[1]]
-    factors = [sympy.Poly(x, polynomial.gen) for x in factors if x.has(polynomial.gen)]
+    coefficients = list(map(as_real, characteristic(block)))
+    factors = factors_of(sympy.Poly(coefficients, sympy.Dummy("E")))
     if any(factor.degree() > 2 for factor in factors):
         return None
     roots = (root for factor in factors for root in sympy.roots(factor))
