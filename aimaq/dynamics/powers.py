@@ -53,6 +53,8 @@ def _closed_form(start: Array, matrix: Array, n: Expr) -> Array:
     """By the z-transform: the sum of the residues of z^n start (z - matrix)^-1."""
     import sympy
 
+    from aimaq._support.symbolic import spectra
+
     advice = "Give the number of steps."
     check_size(len(start), "A formula in the steps", advice, MAX_SYMBOLIC_STATES, "states")
     is_rounded = any(map(numbers.is_rounded, [*start.flat, *matrix.flat]))
@@ -66,11 +68,11 @@ def _closed_form(start: Array, matrix: Array, n: Expr) -> Array:
         start, matrix = numbers.shares(start), numbers.shares(matrix)
 
     z = sympy.Dummy("z")
-    characteristic = sympy.Poly(sympy.Matrix(matrix).charpoly().all_coeffs(), z)
+    characteristic = sympy.Poly(spectra.characteristic(matrix), z)
     factors = [
         (factor, times, _roots(factor, is_rounded))
-        for part, times in characteristic.sqf_list()[1]  # factor_list misses a repeated sqrt(2)
-        for factor, _ in part.factor_list()[1]
+        for part, times in characteristic.sqf_list()[1]  # factoring misses a repeated sqrt(2)
+        for factor in spectra.factors_of(part)
     ]
 
     # start (z - matrix)^-1 is `tops` over the characteristic polynomial, by Horner's rule.
@@ -141,13 +143,17 @@ def _residue(series: list[Expr], root: Expr, n: Expr) -> Expr:
 
     if root == 0:  # such a part dies out within a few steps
         return sympy.Add(*(sympy.KroneckerDelta(n, k) * x for k, x in enumerate(reversed(series))))
-    binomials = (sympy.expand_func(sympy.binomial(n, k)) / root**k for k in range(len(series)))
-    total = sympy.Add(*map(operator.mul, binomials, reversed(series)))
-    if root.has(sympy.I):  # its conjugate's term takes away the imaginary part
-        (x, y), (a, b) = _parts(root), _parts(total)
-        size, angle = numbers.tidy(sympy.sqrt(x**2 + y**2)), sympy.atan2(y, x)
-        return size**n * (a * sympy.cos(angle * n) - b * sympy.sin(angle * n))
-    return (numbers.tidy(total) if len(series) > 1 else total) * root**n
+    binomials = [sympy.expand_func(sympy.binomial(n, k)) for k in range(len(series))]
+    terms = list(enumerate(map(operator.mul, binomials, reversed(series))))
+    if not root.has(sympy.I):
+        total = sympy.Add(*(term / root**k for k, term in terms))
+        return (numbers.tidy(total) if len(series) > 1 else total) * root**n
+    # Only the real part counts, since its conjugate's term takes the other away.
+    x, y = _parts(root)
+    size, angle = numbers.tidy(sympy.sqrt(x**2 + y**2)), sympy.atan2(y, x)
+    inverse = (x - sympy.I * y) / size**2
+    a, b = _parts(sympy.Add(*(term * inverse**k for k, term in terms)))
+    return size**n * (a * sympy.cos(angle * n) - b * sympy.sin(angle * n))
 
 
 def _parts(formula: Expr) -> tuple[Expr, Expr]:

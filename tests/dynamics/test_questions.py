@@ -13,7 +13,7 @@ from aimaq import CPT, AimaqError, RandomVariable, TooLargeError
 from aimaq.classical import sample
 from aimaq.dynamics import MarkovChain, MarkovProcess
 
-HALF, QUARTER = Fraction(1, 2), Fraction(1, 4)
+HALF, QUARTER, ROOT = Fraction(1, 2), Fraction(1, 4), sympy.sqrt(2) / 2
 n, p, q = sympy.symbols("n p q")
 
 
@@ -165,11 +165,27 @@ def test_a_condition_is_carried_only_where_it_is_needed():
     assert chance.subs(p, sympy.Rational(1, 3)) == Fraction(2**3 - 1, 2**30 - 1)
 
 
-def test_a_formula_in_the_steps_with_a_repeated_irrational_eigenvalue():
-    move = sympy.sqrt(2) / 2
-    rows = [[1 - move, move, 0], [0, 1 - move, move], [0, 0, 1]]
-    formulas = [x.subs(n, 5) for x in chain_of(rows)[1].after(n)]
-    assert list(map(float, formulas)) == approx(np.linalg.matrix_power(np.array(rows, float), 5)[0])
+def two_rings(half):
+    """One ring of three leaks into another, so that each complex eigenvalue comes twice."""
+    onward = [{(k + 1) % 3 + k // 3 * 3: half, min(k + 3, 6): half} for k in range(6)]
+    return [[row.get(k, 0) for k in range(7)] for row in [*onward, {6: 1}]]
+
+
+@pytest.mark.parametrize(
+    "rows",
+    [
+        [[1 - ROOT, ROOT, 0], [0, 1 - ROOT, ROOT], [0, 0, 1]],
+        [[1 - ROOT, ROOT, 0], [0, 1 - p, p], [0, 0, 1]],
+        [[1 / (1 + p), p / (1 + p)], [HALF, HALF]],
+        two_rings(HALF),
+        two_rings(0.5),
+    ],
+)
+def test_a_formula_in_the_steps_with_awkward_eigenvalues(rows):
+    formulas, matrix = chain_of(rows)[1].after(n), np.array(sympy.Matrix(rows).subs(p, 0.4), float)
+    for steps in (0, 1, 5):
+        values = [float(x.subs({n: steps, p: 0.4})) for x in formulas]
+        assert values == approx(np.linalg.matrix_power(matrix, steps)[0], abs=1e-12)
 
 
 def test_a_chain_of_symbols_alone():
