@@ -1,6 +1,7 @@
 """Markov processes in continuous time."""
 
 import math
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -9,7 +10,7 @@ from aimaq._support import numbers
 from aimaq._support.display import Sheet, Tabular
 from aimaq._support.errors import AimaqError, TooLargeError, check_size
 from aimaq._support.immutable import Immutable
-from aimaq._support.numbers import Array, Number
+from aimaq._support.numbers import Array, Expr, Number
 from aimaq._support.numbers.dual import Operand
 from aimaq._support.numbers.exponentials import transition_matrix
 from aimaq._support.numbers.fractions import with_fractions
@@ -114,16 +115,24 @@ def transition_after(intensity: Operand, time: Operand) -> Any:
 def _exact_transition(intensity: Array, time: Number) -> Array:
     import sympy
 
+    from aimaq.dynamics.residues import by_residues, of_exponential
+
     what, advice = "A formula for exp(tK)", "Give numbers, or a matrix with more structure."
     check_size(len(intensity), what, advice, MAX_SYMBOLIC_STATES, "states")
-    rates = sympy.Matrix(intensity).applyfunc(with_fractions)
-    _, factors = rates.charpoly(sympy.Dummy()).factor_list()
-    if (degree := max(factor.degree() for factor, _ in factors)) > 2:
-        raise TooLargeError(
-            f"{what} needs the roots of a polynomial of degree {degree}, but the limit "
-            f"is 2. {advice}"
-        )
-    return numbers.tidied(np.array((rates * with_fractions(numbers.to_sympy(time))).exp(), object))
+
+    def exact(value: Number) -> Expr:
+        return with_fractions(numbers.to_sympy(value))
+
+    def roots_of(factor: Expr) -> list[Expr]:
+        if factor.degree() > 2:
+            raise TooLargeError(
+                f"{what} needs the roots of a polynomial of degree {factor.degree()}, but the "
+                f"limit is 2. {advice}"
+            )
+        return list(map(numbers.tidy, sympy.roots(factor, multiple=True)))
+
+    identity, rates = (numbers.each(exact, x) for x in (np.eye(len(intensity)), intensity))
+    return by_residues(identity, rates, roots_of, partial(of_exponential, exact(time)))
 
 
 def _unbalanced(matrix: Array) -> int | None:

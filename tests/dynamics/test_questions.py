@@ -8,6 +8,7 @@ import numpy as np
 import pytest
 import sympy
 from pytest import approx
+from scipy.linalg import expm
 
 from aimaq import CPT, AimaqError, RandomVariable, TooLargeError
 from aimaq.classical import sample
@@ -165,6 +166,13 @@ def test_a_condition_is_carried_only_where_it_is_needed():
     assert chance.subs(p, sympy.Rational(1, 3)) == Fraction(2**3 - 1, 2**30 - 1)
 
 
+def two_ways(chances):
+    """Rounding parts its repeated eigenvalue by a last digit."""
+    stay, left = chances
+    first = [stay, (1 - stay) * left, (1 - stay) * (1 - left), 0]
+    return [first, [0, stay, 0, 1 - stay], [0, 0, stay, 1 - stay], [0, 0, 0, 1]]
+
+
 def two_rings(half):
     """One ring of three leaks into another, so that each complex eigenvalue comes twice."""
     onward = [{(k + 1) % 3 + k // 3 * 3: half, min(k + 3, 6): half} for k in range(6)]
@@ -179,6 +187,7 @@ def two_rings(half):
         [[1 / (1 + p), p / (1 + p)], [HALF, HALF]],
         two_rings(HALF),
         two_rings(0.5),
+        *map(two_ways, np.random.default_rng(0).random((3, 2))),
     ],
 )
 def test_a_formula_in_the_steps_with_awkward_eigenvalues(rows):
@@ -186,6 +195,22 @@ def test_a_formula_in_the_steps_with_awkward_eigenvalues(rows):
     for steps in (0, 1, 5):
         values = [float(x.subs({n: steps, p: 0.4})) for x in formulas]
         assert values == approx(np.linalg.matrix_power(matrix, steps)[0], abs=1e-12)
+
+
+@pytest.mark.parametrize(
+    "rates",
+    [
+        [[-ROOT, 0, 0], [ROOT, -p, 0], [0, p, 0]],
+        [[-p, 0, 0], [p, -p, 0], [0, p, 0]],
+        [[-p, 0, p], [p, -p, 0], [0, p, -p]],
+        [[-1, 0, 1], [1, -p, 0], [0, p, -1]],
+        [[-1, 0, 1], [1, -np.pi, 0], [0, np.pi, -1]],
+    ],
+)
+def test_a_formula_in_continuous_time(rates):
+    formulas = sympy.Matrix(MarkovProcess(rates).transition(n)).subs({n: 0.7, p: 0.4})
+    expected = expm(0.7 * np.array(sympy.Matrix(rates).subs(p, 0.4), float))
+    assert np.array(formulas, complex) == approx(expected, abs=1e-12)
 
 
 def test_a_chain_of_symbols_alone():
