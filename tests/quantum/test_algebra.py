@@ -93,6 +93,11 @@ def test_a_series_in_a_phase_is_right_to_its_order(quantity, around):
     assert abs((series.removeO() - quantity.expr).xreplace(near).evalf(30)) < 1e-9
 
 
+def test_a_series_with_a_float_in_an_exponent():
+    fading = law.prior(b).subs({w: sympy.exp(-0.5 * v), x: 0.3, y: 0.6, first: 0, second: 1})
+    assert float(fading.series(v, 0, 2).removeO().subs(v, 1e-5)) == approx(fading.subs(v=1e-5))
+
+
 def test_a_series_at_a_pole():
     even = QuantumFullJointModel([Fraction(1, 4)] * 4, A, B).prior(b).subs(theta_2=0)
     assert (even / (1 - cos(first))).series(first, 0, 1).removeO() == 1 / first**2 + Fraction(1, 12)

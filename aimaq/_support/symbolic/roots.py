@@ -16,6 +16,7 @@ from typing import Any
 import sympy
 
 from aimaq._support.errors import TooLargeError, check_size
+from aimaq._support.numbers.fractions import with_fractions
 from aimaq._support.symbolic.algebra import Expr, count_terms, is_quick_to_factor, upright
 from aimaq._support.symbolic.scope import Scope
 
@@ -86,7 +87,10 @@ def series(formula: Expr, scope: Scope, x: Expr, x0: Expr, n: int, side: str) ->
     if _is_analytic(written, own, x0, roots):
         terms, rest = _taylor(written, own, x0, n)
     else:
-        terms, rest = _by_power(written.series(own, x0, n, side), own)
+        exact = with_fractions(written)  # sympy cannot expand the root of a sum of floats
+        terms, rest = _by_power(exact.series(own, x0, n, side), own)
+        if exact != written:
+            terms = {power: sympy.nfloat(coefficient) for power, coefficient in terms.items()}
 
     def short(coefficient: Expr) -> Expr:
         with suppress(TooLargeError):
