@@ -111,6 +111,8 @@ def defect(difference: Array, conditions: Sequence[Expr] = ()) -> float | Expr:
 
 def check_zero(difference: Array, complaint: str, advice: str, *sources: Array) -> float:
     """Refuse what is not 0, for all values at which the `sources` exist. Gives its rounding."""
+    if has_symbols(difference):  # their ranges are not known yet, and `subs` checks again
+        difference = numbers.each(partial(numbers.chopped, noise=ROUNDING_THRESHOLD), difference)
     try:
         off = defect(difference, radicands(*sources))
     except UndecidedError:

@@ -9,7 +9,7 @@ import sympy
 from pytest import approx
 from sympy import I, Rational, cos, exp, sin
 
-from aimaq import AimaqError, RandomVariable
+from aimaq import AimaqError, ImpossibleEvidenceError, RandomVariable
 from aimaq.hilbert import HilbertSpaceModel, effects, instrument, projectors
 
 A, B, C = RandomVariable("A"), RandomVariable("B"), RandomVariable("C", range(3))
@@ -152,3 +152,28 @@ def test_a_transition_matrix_does_not_depend_on_the_state():
     assert np.array(model.transition_matrix(A, A)) == approx(np.eye(2))
     with pytest.raises(AimaqError, match="still matters"):
         model.transition_matrix(A, B)
+
+
+def turned_by(angle):
+    return sympy.Matrix([[cos(angle), -sin(angle)], [sin(angle), cos(angle)]])
+
+
+def test_evidence_that_only_rounding_allows_is_impossible_beside_symbols():
+    First, Second, y = RandomVariable("First"), RandomVariable("Second"), sympy.Symbol("y")
+    axes = np.array(turned_by(1.0), float)
+    questions = {First: projectors(axes), Second: projectors(turned_by(y + 1.0))}
+    model = HilbertSpaceModel(axes[:, 0], questions)
+    assert float(model.prior(Second.eq(True)).subs(y, 0.4)) == approx(np.cos(0.4) ** 2)
+    with pytest.raises(ImpossibleEvidenceError):
+        model.posterior(Second.eq(True), given=First.eq(False))
+
+
+def test_a_tiny_factor_does_not_make_questions_compatible():
+    First, Second, sine = (
+        RandomVariable("First"),
+        RandomVariable("Second"),
+        1e-9 * sympy.Symbol("x"),
+    )
+    axes = [[sympy.sqrt(1 - sine**2), -sine], [sine, sympy.sqrt(1 - sine**2)]]
+    model = HilbertSpaceModel([0.6, 0.8], {First: projectors(np.eye(2)), Second: projectors(axes)})
+    assert not model.compatible(First, Second)

@@ -234,7 +234,7 @@ def chopped(
 
     Those have a float factor below the `noise`, and pass the test `is_small`.
     """
-    if not (is_symbolic(value) and is_rounded(value)):
+    if not (is_sympy(value) and is_rounded(value)):
         return value
     import sympy
 

@@ -1,6 +1,7 @@
 """Complex formulas whose symbols are real."""
 
 from collections.abc import Sequence
+from functools import partial
 
 import sympy
 
@@ -95,10 +96,10 @@ def _new_parts(formula: Expr, known: dict[Expr, tuple[Expr, Expr]]) -> tuple[Exp
 
 def vanishes(formula: Expr, conditions: Sequence[Expr] = ()) -> bool:
     """Whether it is 0, but for rounding, wherever none of the `conditions` is negative."""
-    if formula.has(sympy.Float):
-        formula = chopped(formula, ROUNDING_THRESHOLD)
-    elif formula.has(sympy.sin, sympy.cos, sympy.exp):
+    if formula.has(sympy.sin, sympy.cos, sympy.exp):
         formula = factored_waves(formula)
+    is_small = partial(stays_below, ROUNDING_THRESHOLD, conditions)
+    formula = chopped(formula, ROUNDING_THRESHOLD, is_small)
     scope = Scope(nonnegative=conditions)
     # Beside 1, the rounding of floats is told from a true difference.
     return all(identical(1 + part, sympy.S.One, scope) for part in _parts(formula, {}))
@@ -108,6 +109,8 @@ def stays_below(limit: float, conditions: Sequence[Expr], term: Expr) -> bool:
     """Whether its size is proved to, wherever none of the `conditions` is negative."""
     number, rest = term.as_coeff_Mul()
     others = sympy.Mul(*(x for x in sympy.Mul.make_args(rest) if not _is_within_one(x)))
+    if others == 1:
+        return bool(abs(number) <= limit)
     room = sympy.Integer(10) ** int(sympy.floor(sympy.log(limit / abs(number), 10)))
     return not others.has(sympy.I) and _is_within(room, others, tuple(conditions))
 

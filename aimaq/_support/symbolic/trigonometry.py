@@ -32,7 +32,7 @@ class _TooLong(Exception):
 
 
 def factored_waves(value: Expr) -> Expr:
-    """A formula without rounded floats as a product of sums of waves, if that is soon done."""
+    """A formula as a product of sums of waves, unless that is too much work."""
     if value.has(sympy.Float):
         return sympy.nfloat(factored_waves(with_fractions(value)))
     roots = _roots_below(value)
