@@ -114,9 +114,8 @@ class MarkovChain(SequenceModel, Value, Tabular):
         A periodic class keeps it from settling. Its `average` over the steps always has a limit.
         """
         starts = self._starts(given)
-        limits = self._long_run.limits(starts.rows)
         if average:
-            return starts.table(limits)
+            return starts.table(self._long_run.limits(starts.rows))
         reached = self._long_run.reached(starts.rows)
         for own in self._long_run.classes:
             if own.closed and own.period != 1 and own.values[0] in reached:
@@ -125,7 +124,7 @@ class MarkovChain(SequenceModel, Value, Tabular):
                     f"of {own.period} steps, so after(n) need not settle. For each value's share "
                     "of the time, ask limit(average=True)."
                 )
-        return starts.table(self._long_run.where_settled(limits, starts.rows))
+        return starts.table(self._long_run.settled_limits(starts.rows))
 
     # How it gets there.
 

@@ -54,8 +54,9 @@ class LongRun:
                 limit[self._transient(start)] = self._if_absorbed(0, start)
         return simplest(limits)
 
-    def where_settled(self, limits: Array, starts: Array) -> Array:
+    def settled_limits(self, starts: Array) -> Array:
         """The `limits`, on the condition that the symbols make no closed class periodic."""
+        limits = self.limits(starts)
         if not has_formulas(self._matrix):
             return limits
         reached = self.reached(starts)
