@@ -9,7 +9,7 @@ from aimaq._support.errors import TooLargeError, UndecidedError
 from aimaq._support.numbers import chopped, tidy
 from aimaq._support.symbolic.algebra import Expr
 from aimaq._support.symbolic.claims import compared, is_rounded, some
-from aimaq._support.symbolic.identity import identical
+from aimaq._support.symbolic.identity import identical, real_and_imaginary
 from aimaq._support.symbolic.prover import CHECK_EFFORT, solution
 from aimaq._support.symbolic.scope import Scope
 from aimaq._support.symbolic.trigonometry import factored_waves
@@ -88,10 +88,7 @@ def _new_parts(formula: Expr, known: dict[Expr, tuple[Expr, Expr]]) -> tuple[Exp
     if isinstance(formula, sympy.exp):
         x, y = _parts(formula.args[0], known)
         return sympy.exp(x) * sympy.cos(y), sympy.exp(x) * sympy.sin(y)
-    twins = {s: sympy.Dummy(**s.assumptions0 | {"real": True}) for s in formula.free_symbols}
-    parts = sympy.Tuple(*formula.xreplace(twins).as_real_imag())
-    x, y = parts.xreplace({twin: s for s, twin in twins.items()})
-    return x, y
+    return real_and_imaginary(formula)
 
 
 def vanishes(formula: Expr, conditions: Sequence[Expr] = ()) -> bool:

@@ -19,13 +19,13 @@ def identical(
     scope = scope or Scope()
     if a == b or same_form(a, b, scope.solved):
         return True
-    pairs = zip(_parts(a), _parts(b), strict=True)
+    pairs = zip(real_and_imaginary(a), real_and_imaginary(b), strict=True)
     difference = every(assuming, some(*(compared(x, "!=", y) for x, y in pairs)))
     return solution(beyond_rounding(difference), scope, effort) is None
 
 
-def _parts(formula: Expr) -> tuple[Expr, Expr]:
-    """The real and the imaginary part. All symbols stand for real numbers."""
+def real_and_imaginary(formula: Expr) -> tuple[Expr, Expr]:
+    """Its two parts, multiplied out. All symbols stand for real numbers."""
     if not formula.has(sympy.I):
         return formula, sympy.S.Zero
     real = {s: sympy.Dummy(**s.assumptions0 | {"real": True}) for s in formula.free_symbols}
